@@ -25,8 +25,8 @@ import numpy as np
 from uw_restore_ros import Restorer
 from uw_restore_ros.media.bags import TYPES, Topic
 from uw_restore_ros.media.bags.writer import BagWriter
-from uw_restore_ros.media.builder import Builder
-from uw_restore_ros.media.video import read_frames, write_video
+from uw_restore_ros.media.video.reader import read_frames, write_video
+from uw_restore_ros.messages.builder import Builder
 
 # The peak is VmHWM, since a child's ru_maxrss starts from its parent's.
 RESTORED = """

@@ -24,8 +24,8 @@ from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs import msg as sensor_msgs
 
-from uw_restore_ros.media.messages import stamp_seconds
-from uw_restore_ros.media.outputs import RESTORED, TOPICS
+from uw_restore_ros.messages.decoding import stamp_seconds
+from uw_restore_ros.messages.outputs import RESTORED, TOPICS
 from uw_restore_ros.ros.environment import PROFILE_VARIABLES, loopback
 
 DEADLINE = 60  # seconds; only a failing test waits that long

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from uw_restore_ros import Restorer
 from uw_restore_ros.engine.cpu_kernels import shrink
 from uw_restore_ros.engine.model import CHECK_SHAPE, metadata
+from uw_restore_ros.engine.water import underwater
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
-from uw_restore_ros.media.water import underwater
 from uw_restore_train.networks.estimator import Depth, Estimate, Estimator
 from uw_restore_train.physics import render
 from uw_restore_train.tensors import to_image, to_tensor

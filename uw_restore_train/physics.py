@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from uw_restore_ros.engine.pixels import CURVE_TERMS
-from uw_restore_ros.media.water import backscatter_light, direct_transmission
+from uw_restore_ros.engine.water import backscatter_light, direct_transmission
 
 DEGREE = CURVE_TERMS - 1
 # Row i holds the coefficients of the i-th Bernstein polynomial, from x^0 up.

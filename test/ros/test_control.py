@@ -13,7 +13,7 @@ from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import DescribeParameters
 from rig import OK, SCENE, WARN, difference, image, pixels
 
-from uw_restore_ros.media.outputs import TOPICS
+from uw_restore_ros.messages.outputs import TOPICS
 from uw_restore_ros.paths import shipped
 from uw_restore_ros.ros.parameters import Settings
 

@@ -11,8 +11,8 @@ import recordings
 from rig import image, pixels
 from sensor_msgs.msg import CameraInfo
 
-from uw_restore_ros.media.messages import decode
 from uw_restore_ros.media.recording import Recording
+from uw_restore_ros.messages.decoding import decode
 from uw_restore_ros.ros.replay import frames
 from uw_restore_ros.ros.replay.camera import Camera
 from uw_restore_ros.ros.replay.sink import Sink

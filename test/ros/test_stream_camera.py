@@ -8,7 +8,7 @@ import senders
 from rig import SCENE, WARN, difference, pixels
 from sensor_msgs.msg import CameraInfo
 
-from uw_restore_ros.media.messages import stamp_seconds
+from uw_restore_ros.messages.decoding import stamp_seconds
 
 OTHER = cameras.scene(96, 128)[::-1].copy()
 

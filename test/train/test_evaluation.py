@@ -7,7 +7,7 @@ import pytest
 from pictures import dive, dive_range
 from typer.testing import CliRunner
 
-from uw_restore_ros.media.images import list_images, read_image
+from uw_restore_ros.media.photos.reader import list_images, read_image
 from uw_restore_train.cli import app
 from uw_restore_train.evaluation.folder import mean_scores, picture_scores
 from uw_restore_train.metrics.matches import matches_between

@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.engine import cpu_kernels
-from uw_restore_ros.media.water import underwater
+from uw_restore_ros.engine.water import underwater
 from uw_restore_ros.paths import shipped
 from uw_restore_train.export import restore_in_torch
 from uw_restore_train.losses import dark_pixel_loss

@@ -1,1 +1,1 @@
-"""Image messages, files, video and bags, to and from arrays. Needs no ROS."""
+"""Photos, video, bags and network streams, to and from arrays. Needs no ROS."""

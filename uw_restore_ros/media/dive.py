@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from skimage.data import stereo_motorcycle
 
-from uw_restore_ros.media.water import direct_transmission, underwater
+from uw_restore_ros.engine.water import direct_transmission, underwater
 
 SIZE = (1280, 720)
 RATE = 30  # Hz

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from uw_restore_ros.media.builder import to_bgr8
+from uw_restore_ros.samples import to_bgr8
 
 
 def side_by_side(panels: Mapping[str, np.ndarray], *, width: int | None = None) -> np.ndarray:

@@ -7,12 +7,12 @@ from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from uw_restore_ros.media.calibration import Calibration
-from uw_restore_ros.media.messages import decode
+from uw_restore_ros.live.inbox import Inbox
+from uw_restore_ros.live.tally import Tally
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.decoding import decode
 from uw_restore_ros.ros.follower import Follower
-from uw_restore_ros.ros.inbox import Inbox
 from uw_restore_ros.ros.parameters import Settings
-from uw_restore_ros.ros.tally import Tally
 
 LOST_IN_DDS = (
     "DDS loses large frames with its default settings: make the camera's QoS reliable, or "

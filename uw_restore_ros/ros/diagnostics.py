@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from uw_restore_ros.media import outputs
+from uw_restore_ros.live.supervisor import Supervisor
+from uw_restore_ros.messages import outputs
 from uw_restore_ros.ros.camera import LOST_IN_DDS
 from uw_restore_ros.ros.pipeline import Pipeline
-from uw_restore_ros.ros.supervisor import Supervisor
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _PATIENCE = 2.0  # seconds without a frame before that is a problem

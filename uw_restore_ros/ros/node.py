@@ -11,10 +11,10 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.live.supervisor import Choice, Supervisor
 from uw_restore_ros.ros import parameters
 from uw_restore_ros.ros.diagnostics import Diagnostics
 from uw_restore_ros.ros.pipeline import Pipeline
-from uw_restore_ros.ros.supervisor import Choice, Supervisor
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _POLL = 0.2  # seconds between looks at the graph; Humble has no event for a new match

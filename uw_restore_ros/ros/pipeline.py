@@ -12,16 +12,17 @@ import sensor_msgs.msg
 from rclpy.node import Node
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.builder import Builder, to_bgr8
-from uw_restore_ros.media.calibration import Calibration
-from uw_restore_ros.media.outputs import METRIC, POINTS, TOPICS, Outputs
+from uw_restore_ros.live.inbox import Frame, Inbox
+from uw_restore_ros.live.supervisor import Supervisor
+from uw_restore_ros.live.tally import Tally
+from uw_restore_ros.messages.builder import Builder
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.outputs import METRIC, POINTS, TOPICS, Outputs
 from uw_restore_ros.ros.camera import TopicCamera
-from uw_restore_ros.ros.inbox import Frame, Inbox
 from uw_restore_ros.ros.parameters import Settings
 from uw_restore_ros.ros.publishers import RAW, RAW_INFO, Publishers
 from uw_restore_ros.ros.scale import Scale, check_calibration
-from uw_restore_ros.ros.supervisor import Supervisor
-from uw_restore_ros.ros.tally import Tally
+from uw_restore_ros.samples import to_bgr8
 
 _BUILDER = Builder.for_rclpy(sensor_msgs.msg)
 

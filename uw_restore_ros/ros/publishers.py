@@ -6,7 +6,7 @@ from typing import Any
 import sensor_msgs.msg
 from rclpy.node import Node
 
-from uw_restore_ros.media import outputs
+from uw_restore_ros.messages import outputs
 from uw_restore_ros.ros.events import NO_PUBLISHER_EVENTS
 from uw_restore_ros.ros.parameters import Settings
 

@@ -9,8 +9,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import Range
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.calibration import Calibration
-from uw_restore_ros.media.messages import stamp_seconds
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.decoding import stamp_seconds
 from uw_restore_ros.ros.follower import Follower
 from uw_restore_ros.ros.parameters import Settings
 

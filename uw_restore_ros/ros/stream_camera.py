@@ -8,8 +8,8 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from uw_restore_ros.media.stream import Stream, parse_address
-from uw_restore_ros.ros.inbox import Inbox
+from uw_restore_ros.live.inbox import Inbox
+from uw_restore_ros.media.streams.receiver import Stream, parse_address
 from uw_restore_ros.ros.parameters import Settings
 
 

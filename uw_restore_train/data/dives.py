@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from uw_restore_ros.media.water import backscatter_light, direct_transmission
+from uw_restore_ros.engine.water import backscatter_light, direct_transmission
 from uw_restore_train.data.scenes import Scene, grid, smooth_noise
 
 # Light left after a metre (B, G, R), roughly Jerlov's types from clear ocean to turbid coast.

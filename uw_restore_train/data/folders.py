@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.images import list_images, read_image
+from uw_restore_ros.media.photos.reader import list_images, read_image
 
 SHORT_SIDE = 256  # larger images are reduced as they load
 FOLDS = 5

@@ -8,9 +8,9 @@ import numpy as np
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags import bag_files, find_cameras, open_bag
-from uw_restore_ros.media.builder import to_bgr8
-from uw_restore_ros.media.messages import decode
-from uw_restore_ros.media.video import read_frames
+from uw_restore_ros.media.video.reader import read_frames
+from uw_restore_ros.messages.decoding import decode
+from uw_restore_ros.samples import to_bgr8
 from uw_restore_train.data.folders import image_files, load, reduced
 
 

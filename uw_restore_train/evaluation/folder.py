@@ -9,9 +9,9 @@ import numpy as np
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.calibration import Calibration
-from uw_restore_ros.media.depth import metric_points
-from uw_restore_ros.media.images import read_image, read_photo
+from uw_restore_ros.media.photos.reader import read_image, read_photo
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.geometry import metric_points
 from uw_restore_train.data.folders import image_files, matched_files
 from uw_restore_train.metrics.matches import matches_when_turned
 from uw_restore_train.metrics.no_reference import Scores, clarity, uciqe, uiqm, underwater_index

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.media.images import read_image
-from uw_restore_ros.media.video import read_frames
+from uw_restore_ros.media.photos.reader import read_image
+from uw_restore_ros.media.video.reader import read_frames
 from uw_restore_train.data.dives import submerge
 from uw_restore_train.data.folders import Pair, image_files
 from uw_restore_train.data.library import Folders, Library

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
-from uw_restore_ros.media.water import underwater
+from uw_restore_ros.engine.water import underwater
 from uw_restore_train.networks.estimator import Depth, Estimate, Estimator
 from uw_restore_train.networks.steady import Steady
 from uw_restore_train.physics import invert_water, plain_grade

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from uw_restore_ros.engine.cpu_kernels import shrink
-from uw_restore_ros.media.water import backscatter_light
+from uw_restore_ros.engine.water import backscatter_light
 from uw_restore_train.data import augment
 from uw_restore_train.data.library import Library
 from uw_restore_train.data.sampling import pick

@@ -10,7 +10,7 @@ from PIL.ExifTags import Base
 from recordings import cut, picture
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.media.images import read_image, read_photo
+from uw_restore_ros.media.photos.reader import read_image, read_photo
 
 
 @pytest.fixture(scope="module")

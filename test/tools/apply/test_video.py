@@ -7,7 +7,7 @@ from applying import apply, contents
 from recordings import cut, decoded, make_video, turn
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.media.video import read_frames
+from uw_restore_ros.media.video.reader import read_frames
 
 UNEVEN = [0, 33, 70, 71, 500, 533, 2000, 2040]
 

@@ -7,7 +7,7 @@ from itertools import islice
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags.reader import Bag
 from uw_restore_ros.media.bags.topics import Topic
-from uw_restore_ros.media.messages import decode
+from uw_restore_ros.messages.decoding import decode
 
 IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 # Colour maps of depth are in colour too, and so is what an earlier restoration made.

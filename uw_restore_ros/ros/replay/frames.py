@@ -13,8 +13,8 @@ from rclpy.serialization import deserialize_message
 from std_msgs.msg import Header
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.builder import Builder
 from uw_restore_ros.media.recording import Recording, Size
+from uw_restore_ros.messages.builder import Builder
 
 Frame = tuple[float, Any]  # seconds, message
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media import outputs
 from uw_restore_ros.media.bags import TYPES, Bag, Topic
 from uw_restore_ros.media.bags.cameras import COMPRESSED
-from uw_restore_ros.media.builder import Builder
-from uw_restore_ros.media.calibration import Calibration
-from uw_restore_ros.media.messages import decode
+from uw_restore_ros.messages import outputs
+from uw_restore_ros.messages.builder import Builder
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.decoding import decode
 from uw_restore_ros.tools.apply.job import RESTORED, Job
 
 _VIEW = "side_by_side/image/compressed"

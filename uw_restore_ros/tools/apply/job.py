@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.depth import colour_depth
 from uw_restore_ros.media.panels import side_by_side
+from uw_restore_ros.messages.preview import colour_depth
 
 RESTORED = "restored"
 _WIDEST_PANEL = 1920

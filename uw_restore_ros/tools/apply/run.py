@@ -11,8 +11,8 @@ import av
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags import bag_files
-from uw_restore_ros.media.images import IMAGE_FORMATS, list_images
-from uw_restore_ros.media.video import VIDEO_ENDINGS
+from uw_restore_ros.media.photos.reader import IMAGE_FORMATS, list_images
+from uw_restore_ros.media.video.reader import VIDEO_ENDINGS
 from uw_restore_ros.ros.environment import tune_allocator
 from uw_restore_ros.tools.apply.bag import restore_bag
 from uw_restore_ros.tools.apply.destination import STOP_SIGNALS

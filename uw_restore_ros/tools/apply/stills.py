@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.image_writer import write_photo
-from uw_restore_ros.media.images import (
+from uw_restore_ros.media.photos.reader import (
     IMAGE_FORMATS,
     Photo,
     is_image,
@@ -17,6 +16,7 @@ from uw_restore_ros.media.images import (
     read_image,
     read_photo,
 )
+from uw_restore_ros.media.photos.writer import write_photo
 from uw_restore_ros.tools.apply.destination import staged
 from uw_restore_ros.tools.apply.job import RESTORED, Job, beside, progress_bar
 from uw_restore_ros.tools.apply.overlap import overlapped

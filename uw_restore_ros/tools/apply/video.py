@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.video import Video
-from uw_restore_ros.media.video_writer import WRITABLE_ENDINGS, Frame, Look, VideoWriter
+from uw_restore_ros.media.video.reader import Video
+from uw_restore_ros.media.video.writer import WRITABLE_ENDINGS, Frame, Look, VideoWriter
 from uw_restore_ros.tools.apply.destination import staged
 from uw_restore_ros.tools.apply.job import RESTORED, Job, beside, progress_bar
 from uw_restore_ros.tools.apply.overlap import overlapped

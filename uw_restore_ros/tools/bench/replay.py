@@ -11,9 +11,9 @@ from sensor_msgs.msg import CompressedImage
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media import outputs
-from uw_restore_ros.media.messages import decode
 from uw_restore_ros.media.recording import Recording, Size
+from uw_restore_ros.messages import outputs
+from uw_restore_ros.messages.decoding import decode
 from uw_restore_ros.ros.replay.frames import messages, opening, paced
 from uw_restore_ros.ros.replay.rig import RELAY, Rig, Run, open_rig, restore_node
 from uw_restore_ros.ros.replay.sink import Watcher

@@ -12,11 +12,11 @@ from typer import echo
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
 from uw_restore_ros.media.bags import TYPES
-from uw_restore_ros.media.messages import decode
-from uw_restore_ros.media.outputs import BACKSCATTER, PREVIEW, RELATIVE, RESTORED
 from uw_restore_ros.media.panels import side_by_side
 from uw_restore_ros.media.recording import Recording
-from uw_restore_ros.media.video import write_video
+from uw_restore_ros.media.video.reader import write_video
+from uw_restore_ros.messages.decoding import decode
+from uw_restore_ros.messages.outputs import BACKSCATTER, PREVIEW, RELATIVE, RESTORED
 from uw_restore_ros.ros.replay.rig import Run
 from uw_restore_ros.tools.bench.replay import Replay, node_subject
 

@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.yuv import BT709, WEIGHTS, from_bgr, matrix_in_use
+from uw_restore_ros.media.video.yuv import BT709, WEIGHTS, from_bgr, matrix_in_use
 
 WRITABLE_ENDINGS = (".mp4", ".mov", ".m4v", ".mkv", ".ts")
 

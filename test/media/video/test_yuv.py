@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from recordings import picture
 
-from uw_restore_ros.media.yuv import BT601, BT709, from_bgr, to_bgr
+from uw_restore_ros.media.video.yuv import BT601, BT709, from_bgr, to_bgr
 
 
 @pytest.mark.parametrize(

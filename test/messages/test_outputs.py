@@ -5,9 +5,9 @@ import pytest
 from rosbags.typesys import Stores, get_typestore
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.media import outputs
-from uw_restore_ros.media.builder import Builder
-from uw_restore_ros.media.calibration import Calibration
+from uw_restore_ros.messages import outputs
+from uw_restore_ros.messages.builder import Builder
+from uw_restore_ros.messages.calibration import Calibration
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 HEADER = STORE.types["std_msgs/msg/Header"](

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.calibration import Calibration
-from uw_restore_ros.media.depth import colour_depth, metric_points
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.geometry import metric_points
+from uw_restore_ros.messages.preview import colour_depth
 
 K = np.array([[60, 0, 36.0], [0, 60, 28.0], [0, 0, 1]])
 V, U = np.mgrid[:60, :80]

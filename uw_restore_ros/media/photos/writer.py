@@ -11,9 +11,9 @@ from PIL.ExifTags import Base
 from PIL.PngImagePlugin import putchunk
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.exif import for_tiff
-from uw_restore_ros.media.images import IMAGE_FORMATS, Photo
 from uw_restore_ros.media.orientation import as_stored
+from uw_restore_ros.media.photos.exif import for_tiff
+from uw_restore_ros.media.photos.reader import IMAGE_FORMATS, Photo
 
 _EXIF_MARK = b"Exif\0\0"  # comes before the tags in a JPEG only
 _PNG_HEADER_END = 33

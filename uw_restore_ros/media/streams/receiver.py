@@ -15,8 +15,8 @@ import numpy as np
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
-from uw_restore_ros.media.rtp import Depacketiser
-from uw_restore_ros.media.yuv import to_bgr
+from uw_restore_ros.media.streams.rtp import Depacketiser
+from uw_restore_ros.media.video.yuv import to_bgr
 
 _SILENCE = 2.0  # seconds without data after which a connection counts as dropped
 _RETRY = 0.5  # seconds between attempts

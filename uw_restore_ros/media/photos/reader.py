@@ -13,9 +13,9 @@ from PIL.ExifTags import Base
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
-from uw_restore_ros.media.builder import to_bgr8
-from uw_restore_ros.media.exif import from_tiff, orientation_in
 from uw_restore_ros.media.orientation import upright
+from uw_restore_ros.media.photos.exif import from_tiff, orientation_in
+from uw_restore_ros.samples import to_bgr8
 
 IMAGE_FORMATS = {
     ".jpg": "JPEG",

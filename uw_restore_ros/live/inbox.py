@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uw_restore_ros.ros.tally import Tally
+from uw_restore_ros.live.tally import Tally
 
 
 class Frame(NamedTuple):

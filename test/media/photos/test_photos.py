@@ -7,8 +7,8 @@ from PIL.ExifTags import GPS, IFD, Base
 from recordings import cut, picture
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.image_writer import write_photo
-from uw_restore_ros.media.images import Photo, list_images, read_image, read_photo
+from uw_restore_ros.media.photos.reader import Photo, list_images, read_image, read_photo
+from uw_restore_ros.media.photos.writer import write_photo
 
 BGR = picture()
 RGB = Image.fromarray(BGR[..., ::-1])

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.rtp import Depacketiser
-from uw_restore_ros.media.stream import Stream, parse_address
+from uw_restore_ros.media.streams.receiver import Stream, parse_address
+from uw_restore_ros.media.streams.rtp import Depacketiser
 
 NOISE = np.random.default_rng(0).integers(0, 30, (48, 64, 1), np.uint8)
 PICTURES = senders.rtp_pictures([cameras.scene() + NOISE] * 10)

@@ -7,10 +7,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from uw_restore_ros.media.builder import Builder, to_bgr8
-from uw_restore_ros.media.calibration import Calibration
-from uw_restore_ros.media.depth import colour_depth, metric_points
-from uw_restore_ros.media.messages import stamp_seconds
+from uw_restore_ros.messages.builder import Builder
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.decoding import stamp_seconds
+from uw_restore_ros.messages.geometry import metric_points
+from uw_restore_ros.messages.preview import colour_depth
+from uw_restore_ros.samples import to_bgr8
 
 RESTORED, COMPRESSED = "restored/image", "restored/image/compressed"
 BACKSCATTER, RELATIVE, PREVIEW = "backscatter/image", "depth/relative", "depth/preview"

@@ -10,10 +10,10 @@ import numpy as np
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
-from uw_restore_ros.media.builder import to_bgr8
 from uw_restore_ros.media.orientation import from_display_matrix, upright
-from uw_restore_ros.media.video_writer import Frame, Look, VideoWriter
-from uw_restore_ros.media.yuv import to_bgr
+from uw_restore_ros.media.video.writer import Frame, Look, VideoWriter
+from uw_restore_ros.media.video.yuv import to_bgr
+from uw_restore_ros.samples import to_bgr8
 
 VIDEO_ENDINGS = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}

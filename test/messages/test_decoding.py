@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.messages import ENCODINGS, decode
+from uw_restore_ros.messages.decoding import ENCODINGS, decode
 
 SCENE = cameras.scene()
 JPEG, PNG = cameras.compress(SCENE, "jpeg"), cameras.compress(SCENE, "png")

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.calibration import Calibration
+from uw_restore_ros.messages.calibration import Calibration
 
 _FLOAT32 = 7  # sensor_msgs/PointField
 
@@ -118,16 +118,3 @@ def _allocate(message: Any, size: int) -> np.ndarray:
 def _filled(message: Any, values: np.ndarray) -> Any:
     _allocate(message, values.nbytes).view(values.dtype).reshape(values.shape)[...] = values
     return message
-
-
-def to_bgr8(image: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    """Convert grey or 16-bit pixels to uint8 BGR, in `out` if given."""
-    if image.dtype == np.uint16:
-        image = cv2.convertScaleAbs(image, out if image.ndim == 3 else None, 1 / 257)
-    if image.ndim == 2:
-        return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR, out)
-    if out is None:
-        return image
-    if not np.may_share_memory(image, out):
-        out[...] = image
-    return out

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.calibration import Calibration
+from uw_restore_ros.messages.calibration import Calibration
 
 
 def read(folder, text=cameras.CALIBRATION_FILE, encoding="utf-8"):

@@ -1,0 +1,1 @@
+"""Restoring a live camera. Knows nothing of ROS."""

@@ -1,0 +1,1 @@
+"""Video over the network."""
