@@ -116,7 +116,8 @@ def png_claiming(side):
         (compressed(JPEG[:30]), "damaged"),
         (compressed(PNG[: len(PNG) // 2]), "damaged"),
         (compressed(bytes(12) + PNG, "16UC1; compressedDepth png"), "neither JPEG nor PNG"),
-        (compressed(cameras.jpeg_claiming(60000, 60000)), "60000x60000"),
+        (compressed(cameras.jpeg_claiming(60000, 60000)), "64 megapixels"),
+        (compressed(cameras.jpeg_claiming(9000, 9000)), "9000x9000"),
         (compressed(png_claiming(9000)), "9000x9000"),
     ],
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from PIL.Image import DecompressionBombError
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 
@@ -142,6 +143,10 @@ def _check_compressed(data: bytes, label: str) -> None:
     file = io.BytesIO(data)
     try:
         header = JpegImageFile(file) if jpeg else PngImageFile(file)
+    except DecompressionBombError as error:
+        raise RestoreError(
+            f"The frame claims more than {MAX_PIXELS // 10**6} megapixels."
+        ) from error
     except (SyntaxError, OSError, ValueError) as error:
         raise RestoreError(f"The compressed frame's header is damaged: {error}.") from error
     _check_size(*header.size)
