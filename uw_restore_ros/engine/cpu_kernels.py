@@ -4,13 +4,12 @@ The kernels are serial and release the GIL, and callers bring their own threads:
 aborts the process when two threads enter it.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy import float32, int32
 
+from uw_restore_ros.engine.compiling import kernel
 from uw_restore_ros.engine.pixels import (
     COLOUR_SIZE,
     SAMPLES,
@@ -20,8 +19,6 @@ from uw_restore_ros.engine.pixels import (
     shade,
 )
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "cache": True, "error_model": "numpy"}
-# Explicit signatures compile everything at import, so no frame ever waits for the compiler.
 _FRAMES = [types.Array(level, 2, "C", readonly=True) for level in (types.uint8, types.uint16)]
 _F4 = types.float32
 
@@ -41,7 +38,7 @@ def shrink(bgr: np.ndarray, size: int) -> np.ndarray:
     return _shrink(rows_of(bgr), size, peak_of(bgr))
 
 
-@njit([(frame, types.intp, _F4) for frame in _FRAMES], **_OPTIONS)
+@kernel([(frame, types.intp, _F4) for frame in _FRAMES])
 def _shrink(frame: np.ndarray, size: int, peak: float32) -> np.ndarray:
     height, width = frame.shape[0], frame.shape[1] // 3
     thumbnail = np.zeros((3, size, size), float32)
@@ -64,7 +61,7 @@ def _shrink(frame: np.ndarray, size: int, peak: float32) -> np.ndarray:
     return thumbnail
 
 
-@njit(**_OPTIONS)
+@kernel()
 def _widen(cells: np.ndarray, taps: np.ndarray, weights: np.ndarray, wide: np.ndarray) -> None:
     for plane in range(6):
         source, target = cells[plane], wide[plane]
@@ -72,7 +69,7 @@ def _widen(cells: np.ndarray, taps: np.ndarray, weights: np.ndarray, wide: np.nd
             target[x] = mix(source[taps[0, x]], source[taps[1, x]], weights[x])
 
 
-@njit(**_OPTIONS)
+@kernel()
 def _render_row(
     row: np.ndarray,
     above: np.ndarray,
@@ -104,12 +101,11 @@ def _render_row(
         out[3 * x], out[3 * x + 1], out[3 * x + 2] = int32(b), int32(g), int32(r)
 
 
-@njit(
+@kernel(
     [
         (frame, _F4[:, :, ::1], _F4[::1], _F4, _F4, frame.dtype[:, ::1], types.intp, types.intp)
         for frame in _FRAMES
-    ],
-    **_OPTIONS,
+    ]
 )
 def render(
     frame: np.ndarray,
