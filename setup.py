@@ -18,11 +18,14 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/config", glob("config/*")),
+        (f"share/{NAME}/constraints", glob("constraints/*")),
         (f"share/{NAME}/launch", glob("launch/*.py")),
         (f"share/{NAME}/models", glob("models/*.*")),
     ],
     install_requires=[
         "av>=17,<19",
+        # Numba fails at import beside an older one, such as the one that apt's colcon brings.
+        "coverage>=7.6.1",
         "matplotlib>=3.6",
         "mcap>=1.2.1",
         "numba>=0.60",

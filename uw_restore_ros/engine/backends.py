@@ -8,6 +8,7 @@ import numpy as np
 from uw_restore_ros.engine.backend import Backend, Job, blank_state, feeds
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.imports import failed_import
 
 CHECK_LEVELS = 4  # room for a GPU's TF32 arithmetic
 CHECK_RUNS = 3  # a CUDA graph is first run, then captured, then replayed
@@ -21,7 +22,7 @@ def _require_driver() -> None:
         raise RestoreError("there is no NVIDIA driver") from error
 
 
-# Each imports its own libraries: the others may be missing, or abort on this machine.
+# Each imports its own libraries: the others may be missing or broken.
 def _tensorrt(model: Model, threads: int) -> Backend:
     _require_driver()
     from uw_restore_ros.engine.gpu.pipeline import GpuBackend
@@ -63,7 +64,8 @@ def open_backend(name: str, model: Model, threads: int) -> tuple[Backend, str, s
             backend = _OPENERS[candidate](model, threads)
             self_check(backend, model)
         except Exception as error:  # drivers and runtimes raise whatever they like
-            failures.append(f"{candidate} cannot run: {str(error).strip().rstrip('.')}.")
+            why = str(failed_import(error) or error).strip().rstrip(".")
+            failures.append(f"{candidate} cannot run: {why}.")
             cause = error
         else:
             chosen = "is the best that passed" if name == "auto" else "was asked for and passed"

@@ -5,12 +5,12 @@ from itertools import pairwise
 from time import perf_counter
 
 import numpy as np
-import onnxruntime
 import psutil
 
 from uw_restore_ros.engine.backend import Job, Tensors
 from uw_restore_ros.engine.cpu_kernels import peak_of, render, rows_of, shrink
 from uw_restore_ros.engine.model import Model
+from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
 
 MOST_THREADS = 4  # by default; a vehicle has other work for the rest
 PIXELS_PER_THREAD = 150_000  # below this, waking a thread costs more than it saves
@@ -22,6 +22,7 @@ class CpuBackend:
         self._model = model
         self._threads = threads or min(len(psutil.Process().cpu_affinity()), MOST_THREADS)
         self._pool = ThreadPoolExecutor(self._threads, "render")
+        onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads if model.size >= LARGE_THUMBNAIL else 1
         # Spinning threads would take the cores from the render that follows.

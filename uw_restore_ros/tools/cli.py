@@ -5,6 +5,7 @@ import sys
 import typer
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.imports import failed_import
 from uw_restore_ros.tools.apply.command import apply
 from uw_restore_ros.tools.bench.command import bench
 from uw_restore_ros.tools.demo.command import demo
@@ -31,5 +32,9 @@ app.command(context_settings=PASS_THROUGH)(node)
 def main() -> None:
     try:
         app()
-    except RestoreError as error:
-        sys.exit(f"error: {error}")
+    except Exception as error:
+        if failure := failed_import(error):
+            sys.exit(f"error: {failure} `uw-restore doctor` prints the fix.")
+        if isinstance(error, RestoreError):
+            sys.exit(f"error: {error}")
+        raise

@@ -1,11 +1,11 @@
 """The estimator on ONNX Runtime's CUDA provider, replayed as a CUDA graph."""
 
 import numpy as np
-import onnxruntime
 
 from uw_restore_ros.engine.backend import Tensors
 from uw_restore_ros.engine.gpu.device import Device
 from uw_restore_ros.engine.model import Model
+from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
 from uw_restore_ros.errors import RestoreError
 
 PROVIDER = "CUDAExecutionProvider"
@@ -13,6 +13,7 @@ PROVIDER = "CUDAExecutionProvider"
 
 class OnnxCudaEstimator:
     def __init__(self, model: Model, device: Device, tensors: Tensors) -> None:
+        onnxruntime = import_onnxruntime()
         if PROVIDER not in onnxruntime.get_available_providers():
             raise RestoreError("ONNX Runtime has no CUDA; replace it with onnxruntime-gpu")
         onnxruntime.preload_dlls()  # finds CUDA and cuDNN where pip put them

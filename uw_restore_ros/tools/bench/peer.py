@@ -7,8 +7,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 
+from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
 from uw_restore_ros.errors import RestoreError
 
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(uint8)": np.uint8}
@@ -18,6 +18,7 @@ _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 class Peer:
     def __init__(self, path: Path, backend: str, threads: int) -> None:
         """`backend` is cpu or cuda. `threads=0` takes every core that this process may use."""
+        onnxruntime = import_onnxruntime()
         options, provider = onnxruntime.SessionOptions(), _PROVIDERS[backend]
         options.intra_op_num_threads = threads or len(os.sched_getaffinity(0))
         # Its threads may spin while it runs, but not on into the next contender's turn.

@@ -1,51 +1,90 @@
-"""Checks of NumPy, OpenCV and the back ends."""
+"""Checks of the libraries and the back ends."""
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from importlib import import_module, metadata
 from importlib.util import find_spec
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.imports import failed_import
+from uw_restore_ros.paths import shipped
 from uw_restore_ros.tools.doctor.findings import Finding, Level
 
-# Title, module, the oldest version that works, and its name for pip.
-LIBRARIES = (
-    ("NumPy", "numpy", (1, 24), "numpy"),
-    ("OpenCV", "cv2", (4, 8), "opencv-python-headless"),
-    ("Numba", "numba", (0, 60), "numba"),
-)
+# What is imported, and its title.
+LIBRARIES = {
+    "numpy": "NumPy",
+    "cv2": "OpenCV",
+    "numba": "Numba",
+    "av": "PyAV",
+    "PIL.Image": "Pillow",
+    "google.protobuf.message": "Protobuf",
+    "mcap.reader": "MCAP",
+    "psutil": "psutil",
+    "rosbags.rosbag2": "rosbags",
+    "yaml": "PyYAML",
+    "zstandard": "Zstandard",
+}
+# Ubuntu has older ones, which import and then fail in use.
+OLDEST = {"numpy": (1, 24), "cv2": (4, 8), "numba": (0, 60)}
+PIP_NAMES = {
+    "cv2": "opencv-python-headless",
+    "google": "protobuf",
+    "PIL": "pillow",
+    "yaml": "pyyaml",
+}
 BUILT_FOR_NUMPY_1 = ("humble", "iron", "jazzy", "kilted")
-BACKEND_FIXES = {
+GPU_FIXES = {
     "tensorrt": "With an NVIDIA GPU, install TensorRT as docs/install.md describes.",
     "cuda": "With an NVIDIA GPU, install a cuda extra and onnxruntime-gpu: see docs/install.md.",
-    "cpu": "pip install --force-reinstall --no-deps onnxruntime",
 }
 
 
 def check_libraries() -> Iterator[Finding]:
-    for title, module, oldest, package in LIBRARIES:
-        least = ".".join(map(str, oldest))
-        fix = f"In the venv: pip install --force-reinstall --no-deps '{package}>={least}'"
+    for name, title in LIBRARIES.items():
         try:
-            version = import_module(module).__version__
+            module = import_module(name)
         except Exception as error:  # a binary built for another NumPy fails in many ways
-            yield Finding("error", title, f"It cannot be imported: {error}", fix)
+            yield Finding("error", title, str(failed_import(error) or error), _fix(name, error))
             continue
-        numbers = tuple(int(number) for number in re.findall(r"\d+", version))
-        if numbers < oldest:
-            yield Finding("error", title, f"{version} is older than {least}.", fix)
-        elif module == "numpy" and numbers >= (2,) and _bridge_needs_numpy_1():
-            text = f"{version} breaks this ROS distribution's cv_bridge and its OpenCV."
-            yield Finding(
-                "warning", title, text, "pip install 'numpy<2' 'opencv-python-headless<4.12'"
-            )
-        else:
-            yield Finding("ok", title, version)
+        if name in OLDEST:
+            yield _check_version(name, module.__version__)
     builds = sorted(set(metadata.packages_distributions().get("cv2", ())))
     if len(builds) > 1:
         fix = f"pip uninstall {' '.join(builds)}, then pip install one of them."
         yield Finding("warning", "OpenCV", f"{' and '.join(builds)} overwrite each other.", fix)
+
+
+def _check_version(name: str, version: str) -> Finding:
+    title, numbers = LIBRARIES[name], tuple(map(int, re.findall(r"\d+", version)))
+    if numbers < OLDEST[name]:
+        least = ".".join(map(str, OLDEST[name]))
+        return Finding("error", title, f"{version} is older than {least}.", _fix(name))
+    if name == "numpy" and numbers >= (2,) and _bridge_needs_numpy_1():
+        text = f"{version} breaks this ROS distribution's cv_bridge and its OpenCV."
+        fix = "pip install 'numpy<2' 'opencv-python-headless<4.12'"
+        return Finding("warning", title, text, fix)
+    return Finding("ok", title, version)
+
+
+def _fix(module: str, error: BaseException | None = None) -> str:
+    """Return the command that replaces `module`, or the library that it tripped over."""
+    ours = {
+        re.split(r"[^\w-]", line)[0]: line
+        for distribution in metadata.distributions(name="uw_restore_ros")
+        for line in distribution.requires or ()
+        if ";" not in line
+    }
+    failure = failed_import(error) if error else None
+    # pip replaces a library's dependencies along with it. Numba imports coverage but requires none.
+    package = "coverage" if failure and failure.name == "coverage" else module.partition(".")[0]
+    name = PIP_NAMES.get(package, package)
+    words = ["pip", "install", "--force-reinstall", ours.get(name, name)]
+    constraints = shipped("constraints") / f"{os.environ.get('ROS_DISTRO')}.txt"
+    if constraints.is_file():
+        words += ["--constraint", str(constraints)]
+    return f"In the venv: {shlex.join(words)}"
 
 
 def _bridge_needs_numpy_1() -> bool:
@@ -74,6 +113,9 @@ def check_backends(model: str) -> Iterator[Finding]:
             Restorer(model, backend)
         except RestoreError as error:
             level: Level = "error" if backend == "cpu" else "warning" if gpu else "note"
-            yield Finding(level, f"Back end {backend}", str(error), BACKEND_FIXES[backend])
+            fix = GPU_FIXES.get(backend) or _fix("onnxruntime", error.__cause__)
+            # The product's own errors name their fix, which for the CPU is no reinstall.
+            explained = backend == "cpu" and isinstance(error.__cause__, RestoreError)
+            yield Finding(level, f"Back end {backend}", str(error), "" if explained else fix)
         else:
             yield Finding("ok", f"Back end {backend}", "It passed its self-check.")

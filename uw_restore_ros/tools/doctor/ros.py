@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
+from uw_restore_ros.imports import failed_import
 from uw_restore_ros.paths import shipped
 from uw_restore_ros.ros.environment import PROFILE_VARIABLES, profile_variables
 from uw_restore_ros.tools.doctor.findings import Finding
@@ -31,9 +32,9 @@ def check_ros() -> Iterator[Finding]:
     try:
         for name in ("rclpy", "sensor_msgs.msg", "diagnostic_msgs.msg"):
             import_module(name)
-    except ImportError as error:
-        cause = str(error).strip().splitlines()[0]
-        yield Finding("error", "ROS 2", f"ROS 2 cannot be imported ({cause}).", GET_ROS)
+    except Exception as error:
+        cause = failed_import(error) or error
+        yield Finding("error", "ROS 2", f"ROS 2 cannot be imported: {cause}", GET_ROS)
         return
     origin = os.environ.get("ROS_DISTRO") or "rclpy with no distribution sourced"
     yield Finding("ok", "ROS 2", f"{origin}, on Python {sys.version.split()[0]}.")
