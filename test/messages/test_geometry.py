@@ -52,3 +52,31 @@ def test_near_is_red_far_is_blue_and_open_water_is_black():
     assert (picture[30, 0].argmax(), picture[30, -1].argmax()) == (2, 0)
     assert np.array_equal(~picture.any(axis=2), V < 9)
     assert not colour_depth(np.ones((60, 80), np.float32), ~SOLID).any()
+
+
+@pytest.mark.parametrize(
+    ("model", "focal", "d", "whole"),
+    [
+        ("equidistant", 36, (0, 0, 0, 0), True),  # 170 degrees across the diagonal
+        ("equidistant", 22, (0, 0, 0, 0), False),  # past 180
+        ("equidistant", 30, (-0.05, 0.01, -0.02, 0.001), False),
+        ("plumb_bob", 45, (-0.35, 0.15, 0.001, 0.002, 0), True),
+        ("plumb_bob", 45, (-0.45, 0, 0, 0, 0), False),
+        ("plumb_bob", 45, (-0.4, 0.2, 0.004, -0.003, -0.05), False),
+        ("plumb_bob", 40, (0.9, 0.5, 0, 0, 0), True),
+        ("rational_polynomial", 35, (0.6, 0.05, 0.001, 0, 0, 0.95, 0.2, 0.01), False),
+    ],
+)
+def test_a_strong_lens_gives_the_true_ray_or_none(model, focal, d, whole):
+    k = np.array([[focal, 0, 36.0], [0, focal, 28.0], [0, 0, 1]])
+    lens = Calibration(80, 60, model, d, tuple(k.ravel()), (0,) * 9, (0,) * 12)
+    points = metric_points(np.ones((60, 80), np.float32), SOLID, lens, 2.0)
+    known = np.isfinite(points).all(axis=2)
+    assert known.all() == whole and known[np.hypot(U - 36, V - 28) < 24].all()
+    assert np.isnan(points[~known]).all()
+    points, pixels = points[known].astype(float), np.dstack([U, V])[known]
+    project = cv2.fisheye.projectPoints if model == "equidistant" else cv2.projectPoints
+    seen = project(points[:, None], np.zeros(3), np.zeros(3), k, np.array(d, float))[0]
+    assert np.allclose(seen.reshape(-1, 2), pixels, atol=0.06)
+    assert (points[:, 2] > 0).all()
+    assert ((points[:, :2] * (pixels - (36, 28))).sum(axis=1) >= 0).all()

@@ -72,7 +72,8 @@ class Builder:
 
     def cloud(self, header: Any, points: np.ndarray, bgr: np.ndarray) -> Any:
         """Pack HxWx3 float32 points and their colours as PCL's XYZRGB, leaving out NaN."""
-        colours = cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA).view(np.uint32)
+        # Readers take `rgb` for a float, which an alpha of 255 would make NaN from red 128 up.
+        colours = cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA).view(np.uint32) & 0xFFFFFF
         packed = np.dstack([points.view(np.uint32), colours])[np.isfinite(points[..., 2])]
         fields = [
             self.message_class("PointField")(name=name, offset=4 * at, datatype=_FLOAT32, count=1)

@@ -1,11 +1,9 @@
 """Relative range as points in metres, once one distance is known."""
 
-from functools import lru_cache
-
-import cv2
 import numpy as np
 
 from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.lens import unit_rays
 
 _SPOT = 0.05  # half the side of the patch that a range reading stands for, in image heights
 
@@ -16,8 +14,8 @@ def metric_points(
     """Return HxWx3 float32 metres in the optical frame; `[..., 2]` is REP 118 depth.
 
     `relative` is HxW range along each ray, in any unit, and `axis_range` is the distance in metres
-    to the scene along the optical axis. Open water is NaN. So is everything when the axis itself
-    meets open water, as there is then nothing to scale by.
+    to the scene along the optical axis. Open water is NaN, as are pixels that have no ray. So is
+    everything when the axis itself meets open water, as there is then nothing to scale by.
     """
     height, width = relative.shape
     calibration = calibration.resized(width, height)
@@ -28,16 +26,4 @@ def metric_points(
     spot = ranges[rows, columns]
     seen = spot[~np.isnan(spot)]
     scale = axis_range / np.median(seen) if 2 * seen.size > spot.size else np.nan
-    return _rays(calibration) * (ranges * np.float32(scale))[..., None]
-
-
-@lru_cache(maxsize=4)
-def _rays(calibration: Calibration) -> np.ndarray:
-    """Return each pixel's unit ray, HxWx3."""
-    grid = np.meshgrid(np.arange(calibration.width), np.arange(calibration.height))
-    pixels = np.dstack(grid).reshape(-1, 1, 2).astype(float)
-    lens = cv2.fisheye if calibration.is_fisheye() else cv2
-    k, d = np.reshape(calibration.k, (3, 3)), np.array(calibration.d or (0.0,) * 4)
-    plane = lens.undistortPoints(pixels, k, d)
-    rays = np.dstack([plane.reshape(*grid[0].shape, 2), np.ones(grid[0].shape)])
-    return (rays / np.linalg.norm(rays, axis=2, keepdims=True)).astype(np.float32)
+    return unit_rays(calibration) * (ranges * np.float32(scale))[..., None]
