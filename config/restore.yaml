@@ -10,7 +10,8 @@
     transport: auto           # auto, raw or compressed
     input_qos: auto           # auto, reliable or best_effort
     significant_bits: 16
-    calibration_file: ""
+    calibration_file: ""      # a path, file://... or package://...
+    calibration_camera: ""
     stream: ""                # udp://0.0.0.0:PORT or rtsp://...
     stream_delay: 0.0         # seconds
     frame_id: camera_optical_frame

@@ -119,3 +119,35 @@ projection_matrix:
   cols: 4
   data: [500, 0, 319.5, -50, 0, 500, 239.5, 0, 0, 0, 1, 0]
 """
+
+OST_FILE = """\
+# oST version 5.0 parameters
+
+[image]
+
+width
+640
+
+height
+480
+
+[front]
+
+camera matrix
+500.000000 0.000000 319.5
+0.000000 500.000000 239.5
+0.000000 0.000000 1.000000
+
+distortion
+-0.1 0.01 0 0 0
+
+rectification
+1 0 0
+0 1 0
+0 0 1
+
+projection
+500 0 319.5 -50
+0 500 239.5 0
+0 0 1 0
+"""

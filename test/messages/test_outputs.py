@@ -7,7 +7,7 @@ from rosbags.typesys import Stores, get_typestore
 from uw_restore_ros import Restorer
 from uw_restore_ros.messages import outputs
 from uw_restore_ros.messages.builder import Builder
-from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.calibration_file import read_calibration
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 HEADER = STORE.types["std_msgs/msg/Header"](
@@ -27,7 +27,7 @@ def test_rosbags_and_rclpy_carry_the_same_messages(restorer, tmp_path):
     from std_msgs.msg import Header
 
     (tmp_path / "front.yaml").write_text(cameras.CALIBRATION_FILE)
-    calibration = Calibration.from_file(tmp_path / "front.yaml")
+    calibration = read_calibration(tmp_path / "front.yaml")
     header = deserialize_message(bytes(STORE.serialize_cdr(HEADER, HEADER.__msgtype__)), Header)
 
     def build(builder, header):

@@ -1,13 +1,12 @@
 """A camera's calibration, and what becomes of it when the picture is resized (REP 104)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-import yaml
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.messages.kinds import CameraInfo
 
 
 @dataclass(frozen=True)
@@ -23,40 +22,15 @@ class Calibration:
     p: tuple[float, ...]
 
     @classmethod
-    def from_message(cls, info: Any) -> "Calibration":
-        """Read a ROS 2 CameraInfo. `resized` takes care of binning."""
+    def from_message(cls, info: CameraInfo) -> "Calibration":
+        """Read a ROS 2 CameraInfo, folding in its region and binning."""
         matrices = (_floats(values) for values in (info.d, info.k, info.r, info.p))
-        whole, roi = cls(info.width, info.height, info.distortion_model, *matrices), info.roi
-        if not (roi.width and roi.height):
-            return whole
-        return whole._mapped(roi.width, roi.height, (1, 1), (-roi.x_offset, -roi.y_offset))
-
-    @classmethod
-    def from_file(cls, path: Path) -> "Calibration":
-        """Read the YAML file that ROS's camera_calibration writes."""
-        try:
-            file = yaml.safe_load(path.expanduser().read_bytes())
-            if not isinstance(file, dict):
-                raise ValueError("it holds no keys")
-            calibration = cls(
-                width=int(file["image_width"]),
-                height=int(file["image_height"]),
-                distortion_model=str(file.get("distortion_model", "plumb_bob")),
-                d=_floats(file["distortion_coefficients"]["data"]),
-                k=_matrix(file, "camera_matrix", 9),
-                r=_matrix(file, "rectification_matrix", 9),
-                p=_matrix(file, "projection_matrix", 12),
-            )
-            if not calibration.calibrated:
-                raise ValueError("the size and focal lengths must be positive, and all finite")
-            calibration.is_fisheye()
-        except Exception as error:  # whatever the file holds in place of what is expected
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise RestoreError(
-                f"Cannot read the calibration {path}: {cause}. "
-                "Give the YAML file that camera_calibration writes."
-            ) from error
-        return calibration
+        sent, roi = cls(info.width, info.height, info.distortion_model, *matrices), info.roi
+        if roi.width and roi.height:
+            sent = sent._mapped(roi.width, roi.height, (1, 1), (-roi.x_offset, -roi.y_offset))
+        return sent.resized(
+            sent.width // (info.binning_x or 1), sent.height // (info.binning_y or 1)
+        )
 
     @property
     def calibrated(self) -> bool:
@@ -81,7 +55,7 @@ class Calibration:
         return abs(self.width * height - self.height * width) <= 0.02 * self.width * height
 
     def resized(self, width: int, height: int) -> "Calibration":
-        if not self.calibrated:
+        if not self.calibrated or (width, height) == (self.width, self.height):
             return replace(self, width=width, height=height)
         x, y = width / self.width, height / self.height
         # Coordinates count from the first pixel's centre, which resizing moves.
@@ -95,12 +69,5 @@ class Calibration:
         return replace(self, width=width, height=height, k=k, p=p)
 
 
-def _matrix(file: Any, name: str, count: int) -> tuple[float, ...]:
-    values = _floats(file[name]["data"])
-    if len(values) != count:
-        raise ValueError(f"{name} needs {count} numbers, not {len(values)}")
-    return values
-
-
-def _floats(values: Any) -> tuple[float, ...]:
+def _floats(values: Iterable[float]) -> tuple[float, ...]:
     return tuple(float(value) for value in values)

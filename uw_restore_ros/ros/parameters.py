@@ -29,7 +29,10 @@ class Settings:
         "auto", "Reliability of the camera subscription.", "auto", "reliable", "best_effort"
     )
     significant_bits: int = _setting(16, "Low bits in use in 16-bit frames.", 8, 16)
-    calibration_file: str = _setting("", "YAML file that replaces camera_info.", live=False)
+    calibration_file: str = _setting(
+        "", "Path or URL of a file that replaces camera_info.", live=False
+    )
+    calibration_camera: str = _setting("", "Which camera, if that file holds several.", live=False)
     stream: str = _setting("", "udp://ADDRESS:PORT or rtsp://... replaces image_raw.", live=False)
     stream_delay: float = _setting(0.0, "Seconds from exposure to a stream's arrival.", 0.0, 10.0)
     frame_id: str = _setting("camera_optical_frame", "frame_id of a stream's frames.")

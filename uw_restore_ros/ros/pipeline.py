@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,13 @@ from uw_restore_ros.live.inbox import Frame, Inbox
 from uw_restore_ros.live.supervisor import Supervisor
 from uw_restore_ros.live.tally import Tally
 from uw_restore_ros.messages.builder import Builder
-from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.calibration_file import read_calibration
 from uw_restore_ros.messages.outputs import METRIC, POINTS, TOPICS, Outputs
 from uw_restore_ros.ros.camera import TopicCamera
 from uw_restore_ros.ros.parameters import Settings
 from uw_restore_ros.ros.publishers import RAW, RAW_INFO, Publishers
 from uw_restore_ros.ros.scale import Scale, check_calibration
+from uw_restore_ros.ros.urls import file_at
 from uw_restore_ros.samples import to_bgr8
 
 _BUILDER = Builder.for_rclpy(sensor_msgs.msg)
@@ -38,7 +38,9 @@ class Pipeline:
         self._log, self._settings, self._supervisor = node.get_logger(), settings, supervisor
         self._inbox, self._scale = Inbox(self.tally), Scale(node)
         file = settings().calibration_file
-        self._calibration = Calibration.from_file(Path(file)) if file else None
+        self._calibration = (
+            read_calibration(file_at(file), settings().calibration_camera) if file else None
+        )
         self.camera: Any
         if settings().stream:
             from uw_restore_ros.ros.stream_camera import StreamCamera  # loads FFmpeg

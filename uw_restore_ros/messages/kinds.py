@@ -1,0 +1,70 @@
+"""The fields that are read from messages, which the classes of rclpy and rosbags both have."""
+
+from array import array
+from collections.abc import Iterable
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+
+class Time(Protocol):
+    sec: int
+    nanosec: int
+
+
+class Header(Protocol):
+    frame_id: str
+
+    @property
+    def stamp(self) -> Time: ...
+
+
+class Message(Protocol):
+    @property
+    def header(self) -> Header: ...
+
+
+class Payload(Message, Protocol):
+    @property
+    def data(self) -> "array[int] | np.ndarray": ...
+
+
+class Image(Payload, Protocol):
+    height: int
+    width: int
+    encoding: str
+    is_bigendian: int
+    step: int
+
+
+@runtime_checkable
+class Formatted(Protocol):
+    format: str
+
+
+class CompressedImage(Payload, Formatted, Protocol):
+    pass
+
+
+class RegionOfInterest(Protocol):
+    x_offset: int
+    y_offset: int
+    height: int
+    width: int
+
+
+class CameraInfo(Message, Protocol):
+    height: int
+    width: int
+    distortion_model: str
+    d: Iterable[float]
+    k: Iterable[float]
+    r: Iterable[float]
+    p: Iterable[float]
+    binning_x: int
+    binning_y: int
+    roi: RegionOfInterest
+
+
+def stamp_seconds(header: Header) -> float:
+    return header.stamp.sec + header.stamp.nanosec * 1e-9
