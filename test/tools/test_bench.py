@@ -109,6 +109,32 @@ def test_bad_options_are_refused(tmp_path, model, video, options, cause):
     assert cause in run(tmp_path, "bench", video, model, *options.split(), status=1)
 
 
+@pytest.mark.parametrize(
+    ("victim", "options"),
+    [
+        ("in.png", "in.png --report=in"),
+        ("in.png", "in.png --report=in.json"),
+        ("in.png", "in.png --report=new/../in"),
+        ("in.png", "link.mp4 --report=in"),
+        ("in.png", "in.png --report=here/in"),
+        ("in.json", "--model=in.json --report=in"),
+        ("in.json", "--against=in.json --report=in"),
+        ("in.json", "--param=calibration_file:=in.json --report=in"),
+    ],
+)
+def test_a_report_never_replaces_an_input(tmp_path, victim, options):
+    (tmp_path / victim).write_bytes(b"the only copy")
+    (tmp_path / "link.mp4").symlink_to(victim)
+    (tmp_path / "here").symlink_to(".")
+    assert "overwrite its input" in run(tmp_path, "bench", *options.split(), status=1)
+    assert (tmp_path / victim).read_bytes() == b"the only copy"
+
+
+def test_a_folder_in_the_reports_place_is_found_before_the_run(tmp_path):
+    (tmp_path / "out.png").mkdir()
+    assert "out.png is a folder" in run(tmp_path, "bench", "--report=out", status=1)
+
+
 def test_usage_is_that_of_the_other_process():
     work = "input(); block = b'1' * 200_000_000; sum(range(10**7)); print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}

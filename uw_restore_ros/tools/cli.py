@@ -1,6 +1,8 @@
 """Entry point of `uw-restore`."""
 
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -16,8 +18,21 @@ from uw_restore_ros.tools.node import PASS_THROUGH, node
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"uw-restore {metadata.version('uw_restore_ros')}")
+        raise typer.Exit
+
+
 @app.callback()
-def about() -> None:
+def about(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
     """Take the water out of underwater images, video, bags and ROS 2 topics."""
 
 

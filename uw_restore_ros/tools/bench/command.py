@@ -1,9 +1,11 @@
 """The options of `uw-restore bench`."""
 
 import math
+import os
 import re
 import tempfile
 import time
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
@@ -94,7 +96,9 @@ def bench(
     )
     stem = report or Path("bench", time.strftime("%Y%m%d-%H%M%S"))
     stem = stem.with_suffix("") if stem.suffix in (".json", ".png") else stem
-    make_folder(stem.parent)
+    named = [each.partition(":=")[2].strip("'\"").removeprefix("file://") for each in param or ()]
+    inputs = [source, *(model or ()), *(against or ()), *named]
+    make_room([Path(f"{stem}.json"), Path(f"{stem}.png")], inputs, "--report")
     if engine:
         job.save(job.engines(against or ()), "engine", stem)
         return
@@ -110,13 +114,20 @@ def bench(
     job.save(results, "node", stem)
 
 
-def make_folder(folder: Path) -> None:
-    """Find out before a long run that its results can be kept."""
+def make_room(outputs: Sequence[Path], inputs: Iterable[Path | str | None], option: str) -> None:
+    """Find out before a long run that `outputs`, in one folder, can be kept and cost no input."""
+    folder = outputs[0].parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise RestoreError(f"Cannot write in {folder}: {error.strerror}.") from None
+    files = [file for each in inputs if each and os.path.exists(file := os.path.expanduser(each))]
+    for output in filter(os.path.exists, outputs):
+        if output.is_dir():
+            raise RestoreError(f"{output} is a folder. Choose another {option}.")
+        if any(map(output.samefile, files)):
+            raise RestoreError(f"This would overwrite its input {output}. Choose another {option}.")
 
 
 def _size(text: str) -> tuple[int, int]:

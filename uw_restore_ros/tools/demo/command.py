@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.tools.bench.command import make_folder
+from uw_restore_ros.tools.bench.command import make_room
 from uw_restore_ros.tools.doctor.ros import ros_problem
 
 
@@ -25,12 +25,10 @@ def demo(
     if problem := ros_problem():
         raise RestoreError(f"The demo runs the node. {problem}")
     picture, video = out / "demo.png", out / "demo.mp4"
-    if source and source.resolve() in (picture.resolve(), video.resolve()):
-        raise RestoreError(f"The demo would overwrite its input {source}. Choose another --out.")
 
     from uw_restore_ros.media.recording import Recording
     from uw_restore_ros.tools.demo.film import film
 
     recording = Recording(source, topic)
-    make_folder(out)
+    make_room([picture, video], [source, model], "--out")
     film(recording, model, backend, picture, video)
