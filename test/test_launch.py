@@ -121,5 +121,6 @@ def test_stereo(rig):
 
 @needs_ros2
 def test_topside(rig):
-    launch(rig, "topside", "namespace:=front")
-    assert re.search("topside.rviz .*__ns:=/front", rviz_arguments(rig))
+    launch(rig, "topside", "namespace:=bluerov2/front")
+    arguments = rviz_arguments(rig)
+    assert "depth/preview:=/bluerov2/front/depth/preview" in arguments and "__ns" not in arguments
