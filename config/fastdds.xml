@@ -10,20 +10,13 @@
         <maxMessageSize>8388608</maxMessageSize>
         <segment_size>67108864</segment_size>
       </transport_descriptor>
-      <!-- UDP reaches other machines. A full tether then drops packets and blocks nobody. -->
-      <transport_descriptor>
-        <transport_id>non_blocking_udp</transport_id>
-        <type>UDPv4</type>
-        <non_blocking_send>true</non_blocking_send>
-      </transport_descriptor>
     </transport_descriptors>
     <participant profile_name="large_images" is_default_profile="true">
       <rtps>
+        <!-- The network is left to ROS: a UDP transport here would defeat ROS_LOCALHOST_ONLY. -->
         <userTransports>
           <transport_id>large_shared_memory</transport_id>
-          <transport_id>non_blocking_udp</transport_id>
         </userTransports>
-        <useBuiltinTransports>false</useBuiltinTransports>
         <!-- A process that misses the first answer waits for the next announcement: 3 s by default. -->
         <builtin>
           <discovery_config>

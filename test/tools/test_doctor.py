@@ -75,6 +75,14 @@ def test_dds_profiles(monkeypatch, tmp_path, content, level):
     assert finding.level == level and ("fastdds.xml" in finding.fix) == (level != "ok")
 
 
+@pytest.mark.parametrize(("file", "level"), [("fastdds", "ok"), ("fastdds_tether", "warning")])
+def test_a_profile_that_defeats_localhost_only(monkeypatch, file, level):
+    monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")
+    for name in PROFILE_VARIABLES:
+        monkeypatch.setenv(name, str(shipped("config") / f"{file}.xml"))
+    assert about("DDS profile", check_dds()).level == level
+
+
 @pytest.mark.parametrize(
     ("name", "value", "subject", "fix"),
     [

@@ -7,10 +7,14 @@ import socket
 from importlib import metadata
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.paths import shipped
+from uw_restore_ros.ros.dds_profiles import fitting_segment, profile, shipped_segment
 
 # Fast DDS reads the first up to Jazzy, and the second from Kilted on.
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# Each of these chooses Fast DDS's transports, which a profile would add to or replace.
+TRANSPORT_VARIABLES = ("FASTDDS_BUILTIN_TRANSPORTS", "ROS2_EASY_MODE")
+# With these values ROS sets up UDP itself, and keeps whatever a profile opens besides.
+CONFINING = {"ROS_LOCALHOST_ONLY": ("1",), "ROS_AUTOMATIC_DISCOVERY_RANGE": ("LOCALHOST", "OFF")}
 # These make glibc reuse freed frames, across threads, instead of faulting in new pages for each.
 # Variable: its number in mallopt(3), its value.
 ALLOCATOR = {
@@ -23,15 +27,36 @@ ALLOCATOR = {
 def tuning() -> dict[str, str]:
     """Return the variables to add for a process that moves frames, less any that the user set."""
     variables = {name: str(size) for name, (_, size) in ALLOCATOR.items() if name not in os.environ}
-    if not any(name in os.environ for name in PROFILE_VARIABLES):
-        variables |= dict.fromkeys(profile_variables(), str(shipped("config") / "fastdds.xml"))
+    # A shipped profile that is exported, for the camera's sake, need not be the one for the node.
+    segments = [*map(shipped_segment, exported_profiles()), fitting_segment()]
+    if all(segments) and not chosen_transports():
+        ours = profile(min(filter(None, segments)), tether=not confining_variables())
+        variables |= dict.fromkeys(profile_variables(), str(ours))
     return variables
 
 
 def tune_this_process() -> None:
     """Apply `tuning` here and to children. Call it before `rclpy.init`."""
     tune_allocator()
-    os.environ.update(tuning())
+    variables = tuning()
+    if all(map(shipped_segment, exported_profiles())):
+        for name in PROFILE_VARIABLES:
+            os.environ.pop(name, None)
+    os.environ.update(variables)
+
+
+def chosen_transports() -> list[str]:
+    """Return the variables by which the user has chosen transports."""
+    return [name for name in TRANSPORT_VARIABLES if os.environ.get(name)]
+
+
+def confining_variables() -> list[str]:
+    """Return the variables that are set to keep ROS on this machine."""
+    return [name for name, values in CONFINING.items() if os.environ.get(name) in values]
+
+
+def exported_profiles() -> set[str]:
+    return {file for name in PROFILE_VARIABLES if (file := os.environ.get(name))}
 
 
 def tune_allocator() -> None:
@@ -47,6 +72,7 @@ def loopback() -> dict[str, str]:
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
+        "ROS2_EASY_MODE": "",
     }
     if os.environ.get("ROS_DISTRO") == "humble":
         variables["ROS_LOCALHOST_ONLY"] = "1"

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import sys
 from collections.abc import Iterator
 from importlib import import_module
@@ -10,15 +9,19 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from uw_restore_ros.imports import failed_import
-from uw_restore_ros.paths import shipped
-from uw_restore_ros.ros.environment import PROFILE_VARIABLES, profile_variables
+from uw_restore_ros.ros.dds_profiles import fitting_segment, free_shared_memory, profile
+from uw_restore_ros.ros.environment import (
+    chosen_transports,
+    confining_variables,
+    exported_profiles,
+    profile_variables,
+)
 from uw_restore_ros.tools.doctor.findings import Finding
 
 GET_ROS = (
     "Source your ROS 2 setup.bash, in a venv made from its Python with --system-site-packages. "
     "Without ROS 2, `make demo` installs rclpy from PyPI."
 )
-SEGMENT = 64 << 20  # bytes of /dev/shm that config/fastdds.xml takes for each process
 FRAME = 8 << 20  # bytes of a raw 1080p frame, with room to spare
 
 
@@ -57,37 +60,52 @@ def check_dds() -> Iterator[Finding]:
 
 
 def _profile() -> Iterator[Finding]:
-    ours = shipped("config") / "fastdds.xml"
+    ours = profile(fitting_segment())
     fix = "export " + " ".join(f"{name}={shlex.quote(str(ours))}" for name in profile_variables())
-    files = {os.environ[name] for name in PROFILE_VARIABLES if name in os.environ}
-    if not files:
+    files = exported_profiles()
+    chosen = " ".join(chosen_transports())
+    if chosen and not files:
+        text = f"None is used, as {chosen} is set. Large best-effort frames can be lost."
+        yield Finding("note", "DDS profile", text, f"If they are: unset {chosen}")
+    elif not files:
         text = "None is set. The node uses its own, but an untuned camera can lose large frames."
         yield Finding("note", "DDS profile", text, f"Before starting the camera: {fix}")
     for file in sorted(files):
         try:
-            sizes = ElementTree.parse(file).findall(".//{*}segment_size")
+            settings = ElementTree.parse(file).getroot()
+            sizes = settings.findall(".//{*}segment_size")
             largest = max((int(size.text or 0) for size in sizes), default=0)
         except (OSError, ElementTree.ParseError, ValueError) as error:
             yield Finding("error", "DDS profile", f"{file!r} cannot be read: {error}.", fix)
             continue
-        if largest < FRAME:
+        if "ROS_LOCALHOST_ONLY" in confining_variables() and _opens_the_network(settings):
+            text = f"{file} has a network transport that ROS_LOCALHOST_ONLY does not close."
+            yield Finding("warning", "DDS profile", text, fix)
+        elif largest < FRAME:
             text = f"{file} has no shared-memory segment that holds a 1080p frame."
+            yield Finding("warning", "DDS profile", text, fix)
+        elif largest >= free_shared_memory():
+            text = f"{file} takes {largest >> 20} MiB a process, more than /dev/shm has free."
             yield Finding("warning", "DDS profile", text, fix)
         else:
             yield Finding("ok", "DDS profile", file)
 
 
-def _shared_memory() -> Finding:
-    free = shutil.disk_usage("/dev/shm").free if Path("/dev/shm").is_dir() else 0
-    text = f"{free >> 20} MiB free in /dev/shm"
-    if free >= 3 * SEGMENT:  # the camera, the node and a subscriber
-        return Finding("ok", "Shared memory", f"{text}.")
-    return Finding(
-        "warning",
-        "Shared memory",
-        f"{text}, and each tuned process takes {SEGMENT >> 20}.",
-        "In Docker, add --ipc=host or --shm-size=1g. After crashes: fastdds shm clean",
+def _opens_the_network(settings: ElementTree.Element) -> bool:
+    return any(
+        each.findtext("{*}type") != "SHM" and each.find("{*}interfaceWhiteList") is None
+        for each in settings.findall(".//{*}transport_descriptor")
     )
+
+
+def _shared_memory() -> Finding:
+    free, segment = free_shared_memory(), fitting_segment()
+    text = f"{free >> 20} MiB free in /dev/shm"
+    each = f"{profile(segment).name} takes {segment >> 20} in each process"
+    if free >= 2 * segment:  # the camera and the node
+        return Finding("ok", "Shared memory", f"{text}, and {each}.")
+    fix = "In Docker, add --ipc=host or --shm-size=1g. After crashes: fastdds shm clean"
+    return Finding("warning", "Shared memory", f"{text}, and even {each}.", fix)
 
 
 def _socket_buffer() -> Finding:
@@ -108,11 +126,7 @@ def _discovery() -> Finding:
     if not (domain.isdecimal() and int(domain) <= 232):
         text = f"ROS_DOMAIN_ID is {domain!r}, which is no domain."
         return Finding("error", "Discovery", text, "Set it from 0 to 101, as on the camera.")
-    confining = {
-        "ROS_LOCALHOST_ONLY": ("1",),
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": ("LOCALHOST", "OFF"),
-    }
-    if names := [name for name, values in confining.items() if os.environ.get(name) in values]:
+    if names := confining_variables():
         text = f"Domain {domain}, but other machines, such as the topside one, are not sought."
         return Finding("note", "Discovery", text, f"unset {' '.join(names)}")
     return Finding("ok", "Discovery", f"Domain {domain}. The camera must use the same one.")
