@@ -50,6 +50,18 @@ def test_versions_beside_humbles_cv_bridge(monkeypatch, tmp_path, module, versio
     assert finding.level == level and bool(finding.fix) == (level != "ok")
 
 
+@pytest.mark.parametrize(
+    ("module", "build"), [("cv2", "opencv-contrib-python"), ("onnxruntime", "onnxruntime-gpu")]
+)
+def test_two_builds_of_one_library(monkeypatch, tmp_path, module, build):
+    record = tmp_path / f"{build.replace('-', '_')}-1.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text(f"Name: {build}\nVersion: 1\n")
+    (record / "top_level.txt").write_text(module)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert [each.level for each in check_libraries() if build in each.fix] == ["warning"]
+
+
 def test_a_bad_model_is_not_blamed_on_the_back_ends(tmp_path):
     (finding,) = check_backends(str(tmp_path / "gone.onnx"))
     assert (finding.level, finding.subject) == ("error", "Model")

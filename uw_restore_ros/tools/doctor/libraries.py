@@ -50,10 +50,11 @@ def check_libraries() -> Iterator[Finding]:
             continue
         if name in OLDEST:
             yield _check_version(name, module.__version__)
-    builds = sorted(set(metadata.packages_distributions().get("cv2", ())))
-    if len(builds) > 1:
-        fix = f"pip uninstall {' '.join(builds)}, then pip install one of them."
-        yield Finding("warning", "OpenCV", f"{' and '.join(builds)} overwrite each other.", fix)
+    installed = metadata.packages_distributions()
+    for name, title in (("cv2", "OpenCV"), ("onnxruntime", "ONNX Runtime")):
+        if len(builds := sorted(set(installed.get(name, ())))) > 1:
+            fix = f"pip uninstall {' '.join(builds)}, then pip install one of them."
+            yield Finding("warning", title, f"{' and '.join(builds)} overwrite each other.", fix)
 
 
 def _check_version(name: str, version: str) -> Finding:
