@@ -16,7 +16,7 @@ from uw_restore_ros.ros.parameters import Settings
 
 LOST_IN_DDS = (
     "DDS loses large frames with its default settings: make the camera's QoS reliable, or "
-    "start it with this package's config/fastdds.xml."
+    "start it with the DDS profile that `uw-restore doctor` names."
 )
 
 
