@@ -9,7 +9,7 @@ import numpy as np
 
 from uw_restore_ros.engine.backend import Job, Tensors, blank_state, feeds
 from uw_restore_ros.engine.backends import open_backend
-from uw_restore_ros.engine.model import load_model
+from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.engine.result import Result
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
@@ -22,7 +22,7 @@ class Restorer:
 
     def __init__(
         self,
-        model: str | Path = "hybrur-rt",
+        model: str | Path | Model = "hybrur-rt",
         backend: str = "auto",
         *,
         threads: int = 0,
@@ -33,7 +33,7 @@ class Restorer:
         if threads < 0:
             raise RestoreError(f"threads must be 0 (automatic) or more, not {threads}.")
         self.strength, self.smoothing = strength, smoothing
-        self.model = load_model(model)
+        self.model = model if isinstance(model, Model) else load_model(model)
         self._backend, self.backend, self.backend_reason = open_backend(
             backend, self.model, threads
         )
