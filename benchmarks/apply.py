@@ -18,15 +18,18 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.media.bags import TYPES, Topic
+from uw_restore_ros.media.bags.cameras import COMPRESSED, IMAGE
 from uw_restore_ros.media.bags.writer import BagWriter
 from uw_restore_ros.media.video.reader import read_frames, write_video
 from uw_restore_ros.messages.builder import Builder
+from uw_restore_ros.messages.kinds import Header
 
 # The peak is VmHWM, since a child's ru_maxrss starts from its parent's.
 RESTORED = """
@@ -73,11 +76,11 @@ def make_input(kind: str, frames: Iterator[np.ndarray], folder: Path) -> Path:
         for index, frame in enumerate(frames):
             nanoseconds = index * 10**9 // 30
             stamp = types["builtin_interfaces/msg/Time"](*divmod(nanoseconds, 10**9))
-            header = types["std_msgs/msg/Header"](stamp, "camera")
+            header = cast(Header, types["std_msgs/msg/Header"](stamp, "camera"))
             image = (
                 build.image(header, frame) if kind == "raw bag" else build.jpeg(header, frame, 90)
             )
-            topic = Topic("/image_raw", image.__msgtype__)
+            topic = Topic("/image_raw", IMAGE if kind == "raw bag" else COMPRESSED)
             writer.write(topic, nanoseconds, TYPES.serialize_cdr(image, topic.type))
     return folder
 

@@ -15,7 +15,7 @@ from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from uw_restore_ros.media.recording import Recording
-from uw_restore_ros.ros.replay.frames import Frame, messages, opening, paced
+from uw_restore_ros.ros.replay.frames import Timed, messages, opening, paced
 from uw_restore_ros.ros.replay.rig import Rig, open_rig
 from uw_restore_ros.tools.bench.replay import Figures, node_subject, timed
 
@@ -44,7 +44,7 @@ def spoiled(good: Any) -> list[Any]:
     return [short, Image(), oversized, unknown]
 
 
-def one_round(rig: Rig, clips: dict[str, list[Frame]], seconds: float) -> Iterator[Any]:
+def one_round(rig: Rig, clips: dict[str, list[Timed]], seconds: float) -> Iterator[Any]:
     for encoding, reliability in CAMERAS:
         rig.camera.restart(reliability)
         bad = cycle(spoiled(clips[encoding][0][1]))

@@ -18,7 +18,7 @@ import av
 import numpy as np
 
 from uw_restore_ros.media.recording import Recording
-from uw_restore_ros.messages.outputs import RESTORED
+from uw_restore_ros.messages.topics import RESTORED
 from uw_restore_ros.ros.replay.camera import now
 from uw_restore_ros.ros.replay.frames import paced
 from uw_restore_ros.ros.replay.rig import open_rig, restore_node

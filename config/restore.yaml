@@ -9,10 +9,11 @@
 
     transport: auto           # auto, raw or compressed
     input_qos: auto           # auto, reliable or best_effort
-    significant_bits: 16
+    significant_bits: 0       # 0 recognises 10, 12 and 16
     calibration_file: ""      # a path, file://... or package://...
     calibration_camera: ""
     stream: ""                # udp://0.0.0.0:PORT or rtsp://...
+    stream_credentials_file: ""
     stream_delay: 0.0         # seconds
     frame_id: camera_optical_frame
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from uw_restore_ros.engine import backends
 from uw_restore_ros.ros.main import main
 
-SWITCHES = Path(sys.argv[1])
+SWITCHES = Path(sys.argv.pop(1))
 open_cpu = backends._OPENERS["cpu"]
 
 

@@ -23,16 +23,17 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs import msg as sensor_msgs
+from waiting import DEADLINE
 
-from uw_restore_ros.messages.decoding import stamp_seconds
-from uw_restore_ros.messages.outputs import RESTORED, TOPICS
+from uw_restore_ros.messages.kinds import stamp_seconds
+from uw_restore_ros.messages.topics import RESTORED, TOPICS
 from uw_restore_ros.ros.environment import PROFILE_VARIABLES, loopback
 
-DEADLINE = 60  # seconds; only a failing test waits that long
 RELIABLE = QoSProfile(depth=50)
 BEST_EFFORT = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
 OK, WARN, ERROR = range(3)
 NODE = ("-m", "uw_restore_ros.ros.main")
+COMMAND = ("-c", "from uw_restore_ros.tools.cli import main; main()", "node")
 PEER = str(Path(__file__).with_name("peer.py"))
 SCENE = cameras.scene()
 

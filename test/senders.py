@@ -1,5 +1,6 @@
 """H.264 over RTP and RTSP on loopback, packed by FFmpeg."""
 
+import base64
 import re
 import socket
 import threading
@@ -33,6 +34,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_bound(port):
+    with open("/proc/self/net/udp") as sockets:
+        return f"0100007F:{port:04X}" in sockets.read()
+
+
 def send(packets, port):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
         for packet in packets:
@@ -46,7 +52,7 @@ _SDP = (
 
 
 @contextmanager
-def rtsp_server(clips):
+def rtsp_server(clips, login=None):
     """Yield the port of a server that plays one clip to each connection, and then hangs up."""
     clips, closed = iter(clips), threading.Event()
 
@@ -56,6 +62,10 @@ def rtsp_server(clips):
             request = "".join(iter(lambda: requests.readline().strip(" \n") or None, None))
             body = _SDP * request.startswith("DESCRIBE")
             number = re.search(r"CSeq: (\d+)", request)[1]
+            if login and base64.b64encode(login.encode()).decode() not in request:
+                challenge = f'CSeq: {number}\r\nWWW-Authenticate: Basic realm="rov"\r\n\r\n'
+                connection.sendall(f"RTSP/1.0 401 Unauthorized\r\n{challenge}".encode())
+                continue
             connection.sendall(
                 f"RTSP/1.0 200 OK\r\nCSeq: {number}\r\nSession: 1\r\n"
                 "Transport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n"

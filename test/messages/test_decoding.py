@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.messages.decoding import ENCODINGS, decode
+from uw_restore_ros.messages.decoding import ENCODINGS, Decoder, decode
 
 SCENE = cameras.scene()
 JPEG, PNG = cameras.compress(SCENE, "jpeg"), cameras.compress(SCENE, "png")
@@ -44,7 +44,64 @@ def test_mono_stays_grey(encoding):
 @pytest.mark.parametrize("encoding", ["rgb16", "bayer_grbg16"])
 def test_significant_bits_reach_full_scale(encoding, bits, big_endian):
     message = cameras.raw(SCENE, encoding, bits=bits, big_endian=big_endian)
-    assert error(decode(message, bits=bits)) <= 2.2
+    decoder = Decoder()
+    assert error(decoder.decode(message)) <= 2.2
+    assert f"low {bits} of 16" in decoder.depth.note
+    assert np.array_equal(decode(message, bits=bits), decode(message))
+    assert decode(message, bits=16).max() < 2**bits
+
+
+def test_low_bits_beside_a_full_alpha_and_in_a_png():
+    bgra = np.dstack([SCENE * np.uint16(16), np.full(SCENE.shape[:2], 65535, np.uint16)])
+    assert error(decode(changed("bgra16", data=bgra.tobytes()))) < 1
+    assert error(decode(compressed(cv2.imencode(".png", bgra)[1]))) < 1
+
+
+@pytest.mark.parametrize("encoding", ["yuv422", "yuyv", "rgb8", "mono8", "nv12", "mjpeg"])
+@pytest.mark.parametrize("data", [JPEG, JPEG[:2] + JPEG[20:], PNG], ids=["jfif", "bare", "png"])
+@pytest.mark.parametrize("size", [0, 2 * 48 * 64])
+def test_a_compressed_picture_inside_an_image_is_decoded(encoding, data, size):
+    assert error(decode(changed("yuyv", encoding=encoding, data=data.ljust(size, b"\0")))) <= 4
+
+
+def test_pixels_that_begin_as_a_jpeg_does_are_pixels():
+    scene = SCENE.copy()
+    scene[0, :2] = (0xFF, 0xD8, 0xFF), (0xE0, 0, 16)
+    assert error(decode(cameras.raw(scene, "bgr8")), scene) == 0
+
+
+@pytest.mark.parametrize("encoding", cameras.RAW_ENCODINGS)
+@pytest.mark.parametrize("padding", [2, 4, 64])
+def test_rows_that_are_longer_than_step_are_refused(encoding, padding):
+    message = cameras.raw(SCENE, encoding, padding=padding)
+    message.step -= padding
+    with pytest.raises(RestoreError, match=f"has {len(message.data)} bytes"):
+        decode(message)
+
+
+@pytest.mark.parametrize("tail", [bytes(100), b"\7" * 192 * 5], ids=["zeros", "rows"])
+def test_a_buffer_that_was_rounded_up(tail):
+    message = changed(height=46, data=SCENE[:46].tobytes() + tail)
+    assert error(decode(message), SCENE[:46]) == 0
+
+
+@pytest.mark.parametrize(
+    ("label", "lost"),
+    [
+        *((f"{each}; jpeg compressed mono8", True) for each in ("yuv422_yuy2", "uyvy", "nv21")),
+        ("bayer_rggb8; jpeg compressed mono8", True),
+        ("rgb8; jpeg compressed bgr8", True),
+        ("bayer_rggb8; jpeg compressed ", False),
+        ("mono8; jpeg compressed mono8", False),
+        ("jpeg", False),
+    ],
+)
+def test_colour_lost_upstream_is_told_from_a_grey_camera(label, lost):
+    decoder = Decoder()
+    decoder.decode(compressed(cameras.compress(SCENE[..., 1], "jpeg"), label))
+    assert ("compressed to grey" in decoder.lost_colour) == lost
+    decoder.decode(compressed(JPEG, label))
+    assert not decoder.lost_colour
 
 
 def test_samples_above_the_stated_bits_saturate():
@@ -106,12 +163,17 @@ def png_claiming(side):
         (changed(height=0), "64x0"),
         (changed(height=49), "192 bytes short"),
         (changed("nv24", height=200), "short"),
+        (changed(data=SCENE.tobytes() + b"stray"), "has 9221 bytes"),
+        (changed("bgra8", encoding="bgr8", step=192), "has 12288 bytes"),
+        (changed("yuyv", data=JPEG[:-40].ljust(6144, b"\0")), "JPEG frame is cut short"),
+        (changed("yuyv", data=JPEG[:30].ljust(6144, b"\0")), "damaged"),
+        (changed("yuyv", data=b"\0\0\0\1\x67".ljust(6144, b"\0")), "H.264"),
         (changed(step=100), "step is 100"),
         (changed(width=9000, height=9000), "64 megapixels"),
         (changed(encoding="32FC1"), "Unknown encoding '32FC1'"),
         (changed("yuyv", width=63), "even width"),
         (changed("nv12", height=47), "even sides"),
-        (changed("bayer_rggb8", height=2), "3x3"),
+        (cameras.raw(SCENE[:2], "bayer_rggb8"), "3x3"),
         (compressed(JPEG[:-40]), "cut short"),
         (compressed(JPEG[:30]), "damaged"),
         (compressed(PNG[: len(PNG) // 2]), "damaged"),

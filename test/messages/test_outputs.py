@@ -5,11 +5,14 @@ import pytest
 from rosbags.typesys import Stores, get_typestore
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.messages import outputs
+from uw_restore_ros.live.canvas import restore_onto
+from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.builder import Builder
 from uw_restore_ros.messages.calibration_file import read_calibration
+from uw_restore_ros.messages.outputs import Jpeg, Outgoing
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
+FOR_BAGS = Builder.for_rosbags(STORE)
 HEADER = STORE.types["std_msgs/msg/Header"](
     STORE.types["builtin_interfaces/msg/Time"](3, 4), "lens"
 )
@@ -19,6 +22,13 @@ HEADER = STORE.types["std_msgs/msg/Header"](
 def restorer(tmp_path_factory):
     model = plain_model.write(tmp_path_factory.mktemp("model"))
     return Restorer(model, "cpu", threads=1, smoothing=0)
+
+
+def restored(restorer, wanted, builder=FOR_BAGS, header=HEADER, calibration=None):
+    outgoing = Outgoing(builder, header, cameras.scene(), wanted, calibration, Jpeg())
+    result = restore_onto(outgoing.canvas, restorer, cameras.scene(), 0.0)
+    outgoing.finish(result)
+    return outgoing, result
 
 
 def test_rosbags_and_rclpy_carry_the_same_messages(restorer, tmp_path):
@@ -31,28 +41,21 @@ def test_rosbags_and_rclpy_carry_the_same_messages(restorer, tmp_path):
     header = deserialize_message(bytes(STORE.serialize_cdr(HEADER, HEADER.__msgtype__)), Header)
 
     def build(builder, header):
-        every = outputs.Outputs(builder, restorer.restore).messages
-        return dict(every(cameras.scene(), header, outputs.TOPICS, calibration, 2.0))
+        outgoing, _ = restored(restorer, topics.TOPICS, builder, header, calibration)
+        outgoing.measure(2.0)
+        return {topic: outgoing.message(topic) for topic in topics.TOPICS}
 
-    for_bags = build(Builder.for_rosbags(STORE), HEADER)
+    for_bags = build(FOR_BAGS, HEADER)
     for_dds = build(Builder.for_rclpy(sensor_msgs.msg), header)
-    assert for_bags.keys() == for_dds.keys() == outputs.TOPICS.keys()
     for topic, message in for_bags.items():
-        kind = f"sensor_msgs/msg/{outputs.TOPICS[topic]}"
+        kind = f"sensor_msgs/msg/{topics.TOPICS[topic]}"
         sent = STORE.deserialize_cdr(serialize_message(for_dds[topic]), kind)
         assert STORE.serialize_cdr(sent, kind) == STORE.serialize_cdr(message, kind), topic
 
 
 def test_the_engine_renders_into_the_message_and_only_when_needed(restorer):
-    results = []
-
-    def restore(*arguments, **options):
-        results.append(restorer.restore(*arguments, **options))
-        return results[-1]
-
-    build = outputs.Outputs(Builder.for_rosbags(STORE), restore).messages
-    ((_, message),) = build(cameras.scene(), HEADER, {outputs.RESTORED})
-    assert np.shares_memory(message.data, results[-1].image)
-    assert "depth" not in vars(results[-1])
-    ((topic, _),) = build(cameras.scene(), HEADER, {outputs.PREVIEW})
-    assert (topic, results[-1].image.size) == (outputs.PREVIEW, 0)
+    outgoing, result = restored(restorer, {topics.RESTORED})
+    assert np.shares_memory(outgoing.message(topics.RESTORED).data, result.image)
+    assert "depth" not in vars(result)
+    outgoing, result = restored(restorer, {topics.PREVIEW})
+    assert (outgoing.message(topics.PREVIEW).width, result.image.size) == (64, 0)

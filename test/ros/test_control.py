@@ -11,11 +11,12 @@ import yaml
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import DescribeParameters
-from rig import OK, SCENE, WARN, difference, image, pixels
+from rig import COMMAND, OK, SCENE, WARN, difference, image, pixels
+from waiting import DEADLINE
 
-from uw_restore_ros.messages.outputs import TOPICS
+from uw_restore_ros.live.settings import Settings
+from uw_restore_ros.messages.topics import TOPICS
 from uw_restore_ros.paths import shipped
-from uw_restore_ros.ros.parameters import Settings
 
 NAMES = [setting.name for setting in fields(Settings)]
 
@@ -123,9 +124,57 @@ def test_the_lifecycle_by_hand(rig):
         ({"jpeg_quality": 500}, "jpeg_quality"),
         ({"backend": "tensorrt"}, "tensorrt cannot run"),
         ({"calibration_file": "missing.yaml"}, "Cannot read the calibration"),
+        ({"calibration_file": "package://nowhere/front.ini"}, "no package 'nowhere'"),
+        ({"strenght": 0.5}, "Did you mean strength?"),
+        ({"frame_id": 7}, "frame_id must be text"),
     ],
 )
 def test_a_bad_start_ends_with_the_cause(rig, parameters, cause):
     node = rig.start(how={"CUDA_VISIBLE_DEVICES": ""}, **parameters)
     assert node.wait(90) == 1
     assert cause in node.log() and "Traceback" not in node.log()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--stream rtsp://a:hunter2@127.0.0.1/",
+        "--ros-args stream:=rtsp://a:hunter2@127.0.0.1/",
+        "--ros-args -p stream=rtsp://a:hunter2@127.0.0.1/",
+        "--ros-args -p steam:=rtsp://a:hunter2@127.0.0.1/",
+        "--ros-args -p stream:=[rtsp://a:hunter2@127.0.0.1/]",
+    ],
+)
+def test_a_bad_command_line_ends_the_node_and_shows_no_password(rig, arguments):
+    node = rig.run(*COMMAND, *arguments.split())
+    assert node.wait(DEADLINE) == 1
+    assert "error: " in node.log() and "Traceback" not in node.log()
+    assert "hunter2" not in node.log()
+
+
+def test_the_parameter_file_of_version_0_1_with_another_nodes_names_in_it(rig):
+    parameters = {
+        "model": "hybrur-rt",
+        "backend": "auto",
+        "threads": 0,
+        "strength": 1.0,
+        "smoothing": 1.0,
+        "transport": "auto",
+        "input_qos": "auto",
+        "significant_bits": 16,
+        "calibration_file": "",
+        "stream": "",
+        "stream_delay": 0.0,
+        "frame_id": "lens",
+        "jpeg_quality": 80,
+        "jpeg_max_width": 0,
+        "topside_max_rate": 0.0,
+        "autostart": True,
+        "metric_depth": False,
+        "range_frame": "",
+        "range_tolerance": 0.2,
+        "fixed_range": 0.0,
+    }
+    node = rig.start(**parameters, frame_rate=30)
+    assert pixels(rig.exchange(rig.publisher(), image())).shape == SCENE.shape
+    assert "Not parameters of this node: frame_rate." in node.log()

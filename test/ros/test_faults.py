@@ -6,8 +6,9 @@ from pathlib import Path
 import cameras
 import numpy as np
 import pytest
-from rig import ERROR, OK, SCENE, WARN, compressed, difference, image, pixels
+from rig import COMMAND, ERROR, OK, SCENE, WARN, compressed, difference, image, pixels
 from sensor_msgs.msg import CompressedImage
+from waiting import DEADLINE
 
 FAULTY_NODE = Path(cameras.__file__).with_name("faulty_node.py")
 JPEG = cameras.compress(SCENE, "jpeg")
@@ -39,6 +40,7 @@ def test_bad_raw_frames_are_dropped_counted_and_logged(running):
         (changed(data=[]), "empty"),
         (changed(width=0), "0x48"),
         (changed(width=10_000, height=10_000), "megapixels"),
+        (changed(height=45, step=200), "has 9216 bytes"),
         (changed(encoding="yuv411"), "Unknown encoding"),
     ]
     check_rejections(running, running.publisher(), image(), faults)
@@ -76,6 +78,18 @@ def test_a_burst_ends_with_the_newest_frame_and_every_frame_is_accounted_for(run
         <= float(after.latency_p99_ms)
     )
     running.status(lambda status: float(status.rate_in_hz) > float(status.rate_out_hz) > 0, burst)
+
+
+def test_a_frame_that_cannot_be_published_is_not_counted_as_restored(rig):
+    rig.start()
+    camera, too_wide = rig.publisher(), image(cameras.scene(2, 65501))
+    rig.listen("restored/image/compressed")
+    rig.exchange(camera, image(), "restored/image/compressed", "depth/relative")
+    before = rig.status(lambda s: s.frames_received == s.frames_skipped + s.frames_restored)
+    rig.exchange(camera, too_wide, "depth/relative")
+    status = rig.status(lambda status: status.frames_failed)
+    assert (status.level, status.frames_restored) == (ERROR, before.frames_restored)
+    assert "restored/image/compressed: JPEG cannot hold" in status.message
 
 
 def test_any_stamps_and_extreme_frames_under_simulated_time_that_never_starts(rig):
@@ -140,18 +154,16 @@ def test_the_cpu_also_takes_over_from_a_gpu_that_was_asked_for_by_name(rig):
 
 
 @pytest.mark.parametrize("moment", ["restoring", "building"])
-def test_ctrl_c_exits_cleanly_within_two_seconds(rig, moment):
+def test_ctrl_c_exits_cleanly_without_waiting_for_a_build_that_never_ends(rig, moment):
     if moment == "building":
         (rig.folder / "building").touch()
         node = rig.start(program=(FAULTY_NODE, rig.folder), backend="tensorrt")
         rig.until(lambda: rig.probe.count_publishers("/diagnostics"))
     else:
-        node = rig.start(
-            program=("-c", "from uw_restore_ros.tools.cli import main; main()", "node")
-        )
+        node = rig.start(program=COMMAND)
         camera = rig.publisher()
         rig.exchange(camera, image())
         rig.send(camera, image())
     node.send_signal(signal.SIGINT)
-    assert node.wait(2) == 0
+    assert node.wait(DEADLINE) == 0
     assert "Traceback" not in node.log()

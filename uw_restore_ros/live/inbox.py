@@ -1,35 +1,40 @@
-"""The hand-over from a camera to the frame thread. It holds one frame, so no delay builds up."""
+"""The hand-over from a source to the frame thread. It holds one frame, so no delay builds up."""
 
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from uw_restore_ros.live.tally import Tally
+from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.kinds import Header
 
 
 class Frame(NamedTuple):
-    header: Any
+    header: Header
     decode: Callable[[], np.ndarray]  # put off, so that a skipped frame costs nothing
+    calibration: Calibration | None
     arrival: float  # on time.monotonic
 
 
 class Inbox:
-    def __init__(self, tally: Tally) -> None:
-        self._tally = tally
+    def __init__(self) -> None:
+        self.tally = Tally()
         self._changed = threading.Condition()
         self._frame: Frame | None = None
         self._closed = False
 
-    def put(self, header: Any, decode: Callable[[], np.ndarray]) -> None:
+    def put(
+        self, header: Header, decode: Callable[[], np.ndarray], calibration: Calibration | None
+    ) -> None:
         """Offer a frame, in place of any that still waits."""
-        self._tally.count("received")
+        self.tally.count("received")
         with self._changed:
             if self._frame:
-                self._tally.count("skipped")
-            self._frame = Frame(header, decode, time.monotonic())
+                self.tally.count("skipped")
+            self._frame = Frame(header, decode, calibration, time.monotonic())
             self._changed.notify()
 
     def take(self) -> Frame | None:

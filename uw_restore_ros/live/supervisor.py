@@ -2,13 +2,16 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from uw_restore_ros import RestoreError, Restorer
+from uw_restore_ros import RestoreError, Restorer, Result
+from uw_restore_ros.engine.backends import GPU_BACKENDS
+from uw_restore_ros.engine.model import load_model
+from uw_restore_ros.live.canvas import restore_onto
+from uw_restore_ros.live.settings import Settings
 
 
 class Choice(NamedTuple):
@@ -16,29 +19,36 @@ class Choice(NamedTuple):
     backend: str
     threads: int
 
+    @classmethod
+    def of(cls, settings: Settings) -> "Choice":
+        return cls(settings.model, settings.backend, settings.threads)
+
 
 class Supervisor:
-    def __init__(self, log: Callable[[str], Any]) -> None:
+    def __init__(self, log: Callable[[str], object]) -> None:
         self.choice: Choice | None = None  # what the restorers in use were loaded for
         self.backend_reason = ""
         self.load_failure = self.gpu_failure = ""  # each stays until the next load
         self.failure = ""  # of the last frame, which was then passed on raw
-        self.seconds: dict[str, float] = {}  # the last frame's stages
         self._log = log
         self._restorers: list[Restorer] = []  # the one in use, then its stand-in
         self._latest: threading.Event | None = None
         self._lock = threading.Lock()
+        self._loading = threading.Lock()  # one load at a time, as each takes much memory
 
     @property
     def restorer(self) -> Restorer | None:
         return next(iter(self._restorers), None)
 
     def load(self, choice: Choice) -> threading.Event:
-        """Load in the background. The event is set when the model is in use, or has failed."""
+        """Load in the background, unless a later choice overtakes this one.
+
+        The event is set when the model is in use, has failed, or was overtaken.
+        """
         with self._lock:
             self._latest = request = threading.Event()
             self.load_failure = ""
-        threading.Thread(target=self._load, args=(choice, request), daemon=True).start()
+        self._in_background(partial(self._load, choice, request))
         return request
 
     def unload(self) -> None:
@@ -47,14 +57,14 @@ class Supervisor:
             self.backend_reason = self.gpu_failure = self.failure = ""
 
     def restore(
-        self, frame: np.ndarray, stamp: float, *, strength: float, smoothing: float, **options: Any
-    ) -> Any:
-        """As `Restorer.restore`, but what no back end can restore comes back raw."""
+        self, raw: np.ndarray, stamp: float, canvas: np.ndarray | None, settings: Settings
+    ) -> Result | None:
+        """Return None if no back end can restore the frame."""
         cause = "no back end is ready"
         for restorer in self._restorers:
-            restorer.strength, restorer.smoothing = strength, smoothing
+            restorer.strength, restorer.smoothing = settings.strength, settings.smoothing
             try:
-                result = restorer.restore(frame, stamp, **options)
+                result = restore_onto(canvas, restorer, raw, stamp)
             except Exception as error:  # drivers raise classes of their own
                 cause = str(error) or repr(error)
                 if restorer.backend == "cpu":
@@ -62,27 +72,51 @@ class Supervisor:
                 else:
                     self._leave_gpu(restorer, cause)
             else:
-                self.failure, self.seconds = "", result.seconds
+                self.failure = ""
                 return result
-        self.failure, self.seconds = cause, {}
-        return SimpleNamespace(image=frame, depth=None)
+        self.failure = cause
+        return None
+
+    def _in_background(self, load: Callable[[], None]) -> None:
+        def in_turn() -> None:
+            with self._loading:
+                load()
+
+        threading.Thread(target=in_turn, name="load", daemon=True).start()
 
     def _load(self, choice: Choice, request: threading.Event) -> None:
-        stand_in: list[Restorer] = []
         try:
-            if choice.backend == "auto":
-                with suppress(RestoreError):  # a GPU back end may still work, or says why not
-                    stand_in = [Restorer(choice.model, "cpu", threads=choice.threads)]
-                    self._use(stand_in, "Serving while GPU back ends are tried.", choice, request)
-            best = Restorer(choice.model, choice.backend, threads=choice.threads)
+            if request is self._latest and choice.backend == "auto":
+                self._load_best(choice, request)
+            elif request is self._latest:
+                restorer = Restorer(choice.model, choice.backend, threads=choice.threads)
+                self._use([restorer], restorer.backend_reason, choice, request)
         except Exception as error:
             with self._lock:
                 if request is self._latest:
                     self.load_failure = str(error) or repr(error)
-            request.set()
-            return
-        restorers = stand_in if stand_in and best.backend == "cpu" else [best, *stand_in]
-        self._use(restorers, best.backend_reason, choice, request)
+        request.set()
+
+    def _load_best(self, choice: Choice, request: threading.Event) -> None:
+        """Serve from the CPU at once, since a GPU back end may take minutes to build."""
+        model = load_model(choice.model)
+        restorers: list[Restorer] = []
+        failures: list[str] = []
+        for backend in ("cpu", *GPU_BACKENDS):
+            if request is not self._latest:
+                return
+            try:
+                restorers = [Restorer(model, backend, threads=choice.threads), *restorers]
+            except RestoreError as error:
+                failures.append(str(error))
+                continue
+            if backend != "cpu":
+                break
+            self._use(restorers, "Serving while GPU back ends are tried.", choice, request)
+        if not restorers:
+            raise RestoreError(" ".join(failures))
+        best = f"{restorers[0].backend} is the best that passed its self-check."
+        self._use(restorers, " ".join([best, *failures]), choice, request)
 
     def _use(
         self, restorers: list[Restorer], reason: str, choice: Choice, request: threading.Event
@@ -101,13 +135,13 @@ class Supervisor:
             self._restorers = self._restorers[1:]
             self.gpu_failure = cause
             self.backend_reason = f"The {failed.backend} back end failed."
-            if not self._restorers:
-                threading.Thread(target=self._load_cpu, args=(self.choice,), daemon=True).start()
+            if self.choice and not self._restorers:
+                self._in_background(partial(self._load_cpu, self.choice))
 
     def _load_cpu(self, choice: Choice) -> None:
         try:
             restorer = Restorer(choice.model, "cpu", threads=choice.threads)
-        except RestoreError as error:
+        except Exception as error:
             self.gpu_failure += f" The CPU cannot take over: {error}"
             return
         with self._lock:

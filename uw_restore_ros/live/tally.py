@@ -4,16 +4,20 @@ import threading
 import time
 from collections import Counter, defaultdict, deque
 from statistics import fmean
+from typing import Literal, get_args
 
 import numpy as np
 
-# A frame is lost in DDS or received; one received meets exactly one of the other four fates.
-_FATES = ("lost", "received", "skipped", "rejected", "restored", "passed_raw")
+# A frame is lost on its way or received, and one that is received meets exactly one fate.
+Fate = Literal["skipped", "rejected", "failed", "restored", "passed_raw"]
+_FRAMES = ("lost", "damaged", "received", *get_args(Fate))
+_PACKETS = ("packets_received", "packets_lost")
+_MEMORY = 5.0  # seconds for which a mishap is recent
 
 
 class Tally:
     def __init__(self) -> None:
-        self.last_rejection = ""
+        self.last_rejection = self.last_failure = ""
         self._lock = threading.Lock()
         self._totals: Counter[str] = Counter()
         self._latest: dict[str, float] = {}
@@ -21,10 +25,10 @@ class Tally:
         self._stages: defaultdict[str, list[float]] = defaultdict(list)
         self._reported = time.monotonic(), self._totals.copy()
 
-    def count(self, fate: str, frames: int = 1) -> None:
+    def count(self, event: str, number: int = 1) -> None:
         with self._lock:
-            self._totals[fate] += frames
-            self._latest[fate] = time.monotonic()
+            self._totals[event] += number
+            self._latest[event] = time.monotonic()
 
     def time(self, latency: float, stages: dict[str, float]) -> None:
         with self._lock:
@@ -32,9 +36,12 @@ class Tally:
             for stage, seconds in stages.items():
                 self._stages[stage].append(seconds)
 
-    def since(self, fate: str) -> float:
-        """Return the seconds since a frame last met this fate."""
-        return time.monotonic() - self._latest.get(fate, -np.inf)
+    def since(self, event: str) -> float:
+        """Return the seconds since this was last counted."""
+        return time.monotonic() - self._latest.get(event, -np.inf)
+
+    def lately(self, event: str) -> bool:
+        return self.since(event) < _MEMORY
 
     def report(self) -> dict[str, str]:
         """Return running totals, recent latency, and rates and stages since the last report."""
@@ -50,5 +57,9 @@ class Tally:
         for rank in (50, 95, 99) if latencies else ():
             figures[f"latency_p{rank}_ms"] = 1e3 * float(np.percentile(latencies, rank))
         figures |= {f"stage_{name}_ms": 1e3 * fmean(times) for name, times in stages.items()}
-        counts = {f"frames_{fate}": str(totals[fate]) for fate in _FATES}
+        counts = {f"frames_{event}": str(totals[event]) for event in _FRAMES}
+        if sent := sum(new[event] for event in _PACKETS):
+            figures["packet_loss_percent"] = 100 * new["packets_lost"] / sent
+        if totals["packets_received"]:
+            counts |= {event: str(totals[event]) for event in _PACKETS}
         return counts | {key: f"{figure:.3f}" for key, figure in figures.items()}

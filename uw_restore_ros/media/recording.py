@@ -1,6 +1,7 @@
 """A video, a bag's camera or the simulated dive, as a stream of pictures."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,10 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.bags import Bag, Topic, bag_files, find_cameras, open_bag
+from uw_restore_ros.media.bags import Bag, Topic, bag_files, camera_decoder, find_cameras, open_bag
 from uw_restore_ros.media.dive import simulated_dive
 from uw_restore_ros.media.video.reader import read_frames
-from uw_restore_ros.messages.decoding import decode
+from uw_restore_ros.messages.topics import info_topic
 from uw_restore_ros.samples import to_bgr8
 
 Size = tuple[int, int]  # width, height
@@ -42,11 +43,8 @@ class Recording:
 
     def records(self, *, with_info: bool = False) -> Iterator[tuple[float, Topic, bytes]]:
         """Yield (seconds, topic, CDR) for a bag's camera, and its CameraInfo on request."""
-        if self.path is None:
-            raise RestoreError("The simulated dive is not a bag.")
-        with open_bag(self.path) as bag:
-            camera = find_cameras(bag, [self.topic] if self.topic else [])[0]
-            info = camera.name.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+        with self._camera() as (bag, camera):
+            info = info_topic(camera.name)
             topics = [camera, *(each for each in bag.topics if with_info and each.name == info)]
             for topic, nanoseconds, data in bag.records(topics):
                 yield nanoseconds / 1e9, topic, data
@@ -63,13 +61,22 @@ class Recording:
 
     def _bag_pictures(self) -> Iterator[tuple[float, np.ndarray]]:
         problem, found = "", False
-        for seconds, topic, data in self.records():
-            try:
-                picture = to_bgr8(decode(Bag.message(topic, data)))
-            except RestoreError as error:
-                problem = str(error)
-            else:
-                found = True
-                yield seconds, picture
+        with self._camera() as (bag, camera):
+            decoder = camera_decoder(bag, camera)
+            for _, nanoseconds, data in bag.records([camera]):
+                try:
+                    picture = to_bgr8(decoder.decode(bag.message(camera, data)))
+                except RestoreError as error:
+                    problem = str(error)
+                else:
+                    found = True
+                    yield nanoseconds / 1e9, picture
         if not found:
             raise RestoreError(f"No frame of {self.name} can be read. {problem}")
+
+    @contextmanager
+    def _camera(self) -> Iterator[tuple[Bag, Topic]]:
+        if self.path is None:
+            raise RestoreError("The simulated dive is not a bag.")
+        with open_bag(self.path) as bag:
+            yield bag, find_cameras(bag, [self.topic] if self.topic else [])[0]

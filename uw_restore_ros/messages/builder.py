@@ -1,49 +1,55 @@
 """Arrays to sensor_msgs messages, with the classes of either rclpy or rosbags."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cv2
 import numpy as np
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.kinds import CompressedImage, Header, Image, Message, Payload
 
+if TYPE_CHECKING:
+    from rosbags.typesys.store import Typestore
+
+Filled = TypeVar("Filled", bound=Payload)
 _FLOAT32 = 7  # sensor_msgs/PointField
 
 
 @dataclass(frozen=True)
 class Builder:
-    message_class: Callable[[str], Any]  # from a name such as "Image"
-    sequence: Callable[[str, Any], Any]  # from a type code and values, as `array.array` takes
+    message_class: Callable[[str], Callable[..., Any]]  # from a name such as "Image"
+    sequence: Callable[[str, Iterable[float]], object]  # as `array.array` takes them
 
     @classmethod
-    def for_rclpy(cls, sensor_msgs: Any) -> "Builder":
+    def for_rclpy(cls, sensor_msgs: ModuleType) -> "Builder":
         """Build with the classes of the module `sensor_msgs.msg`."""
         return cls(lambda name: getattr(sensor_msgs, name), array)
 
     @classmethod
-    def for_rosbags(cls, typestore: Any) -> "Builder":
+    def for_rosbags(cls, typestore: "Typestore") -> "Builder":
         """Build with the classes of a ROS 2 type store."""
         return cls(
             lambda name: typestore.types[f"sensor_msgs/msg/{name}"],
-            lambda code, values: np.array(values, code),
+            lambda code, values: np.fromiter(values, code),
         )
 
-    def blank_image(self, header: Any, height: int, width: int) -> tuple[Any, np.ndarray]:
+    def blank_image(self, header: Header, height: int, width: int) -> tuple[Image, np.ndarray]:
         """Return a bgr8 Image, and its own pixels as an array to draw in."""
         message = self._empty_image(header, height, width, "bgr8", 3 * width)
         return message, _allocate(message, height * width * 3).reshape(height, width, 3)
 
-    def image(self, header: Any, pixels: np.ndarray) -> Any:
+    def image(self, header: Header, pixels: np.ndarray) -> Image:
         """Copy uint8 BGR into a bgr8 Image, or float32 into a 32FC1 one."""
         height, width = pixels.shape[:2]
         encoding = "32FC1" if pixels.dtype == np.float32 else "bgr8"
         return _filled(self._empty_image(header, height, width, encoding, pixels[0].nbytes), pixels)
 
-    def jpeg(self, header: Any, bgr: np.ndarray, quality: int) -> Any:
+    def jpeg(self, header: Header, bgr: np.ndarray, quality: int) -> CompressedImage:
         done, data = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))
         if not done:
             raise RestoreError("JPEG cannot hold a frame with a side above 65500 pixels.")
@@ -52,7 +58,7 @@ class Builder:
         )
         return _filled(message, data)
 
-    def camera_info(self, header: Any, calibration: Calibration) -> Any:
+    def camera_info(self, header: Header, calibration: Calibration) -> Message:
         whole = self.message_class("RegionOfInterest")(
             x_offset=0, y_offset=0, height=0, width=0, do_rectify=False
         )
@@ -70,7 +76,7 @@ class Builder:
             roi=whole,
         )
 
-    def cloud(self, header: Any, points: np.ndarray, bgr: np.ndarray) -> Any:
+    def cloud(self, header: Header, points: np.ndarray, bgr: np.ndarray) -> Message:
         """Pack HxWx3 float32 points and their colours as PCL's XYZRGB, leaving out NaN."""
         # Readers take `rgb` for a float, which an alpha of 255 would make NaN from red 128 up.
         colours = cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA).view(np.uint32) & 0xFFFFFF
@@ -92,7 +98,9 @@ class Builder:
         )
         return _filled(message, packed)
 
-    def _empty_image(self, header: Any, height: int, width: int, encoding: str, step: int) -> Any:
+    def _empty_image(
+        self, header: Header, height: int, width: int, encoding: str, step: int
+    ) -> Image:
         return self.message_class("Image")(
             header=header,
             height=height,
@@ -104,7 +112,7 @@ class Builder:
         )
 
 
-def _allocate(message: Any, size: int) -> np.ndarray:
+def _allocate(message: Payload, size: int) -> np.ndarray:
     """Give an empty message `size` bytes of data, and return a view of them."""
     data = message.data
     if isinstance(data, array):
@@ -116,6 +124,6 @@ def _allocate(message: Any, size: int) -> np.ndarray:
     return np.frombuffer(data, np.uint8)
 
 
-def _filled(message: Any, values: np.ndarray) -> Any:
+def _filled(message: Filled, values: np.ndarray) -> Filled:
     _allocate(message, values.nbytes).view(values.dtype).reshape(values.shape)[...] = values
     return message

@@ -52,7 +52,17 @@ class Calibration:
 
     def fits(self, width: int, height: int) -> bool:
         """Whether a frame of this size can be the calibrated view, resized and not cropped."""
-        return abs(self.width * height - self.height * width) <= 0.02 * self.width * height
+        same_shape = abs(self.width * height - self.height * width) <= 0.02 * self.width * height
+        return same_shape or not self.calibrated
+
+    def fitting(self, width: int, height: int) -> str:
+        """What to tell the user, if frames of this size are not what was calibrated."""
+        if not self.calibrated or (width, height) == (self.width, self.height):
+            return ""
+        made_for, frames = f"The calibration is for {self.width}x{self.height}", f"{width}x{height}"
+        if self.fits(width, height):
+            return f"{made_for} and is scaled to {frames}, which is wrong if the camera crops."
+        return f"{made_for}, another shape than {frames}, so no CameraInfo is given."
 
     def resized(self, width: int, height: int) -> "Calibration":
         if not self.calibrated or (width, height) == (self.width, self.height):

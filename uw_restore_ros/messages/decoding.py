@@ -1,7 +1,8 @@
 """Decoding of Image and CompressedImage messages, whether from rclpy or from rosbags."""
 
 import io
-from typing import Any
+from collections import defaultdict
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ from PIL.PngImagePlugin import PngImageFile
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
+from uw_restore_ros.messages.kinds import CompressedImage, Image
+from uw_restore_ros.samples import BitDepth
 
 # OpenCV names a mosaic by its second row, ROS by its first.
 _BAYER = {
@@ -44,19 +47,56 @@ ENCODINGS = frozenset({*_PACKED, *_HALF_CHROMA, "nv24"})
 _YUV = np.array([[1.164, 2.018, 0.0], [1.164, -0.391, -0.813], [1.164, 0.0, 1.596]])
 _YUV_TO_BGR = np.column_stack([_YUV, -_YUV @ (16, 128, 128)])
 
+_JPEG, _PNG, _ANNEX_B = b"\xff\xd8", b"\x89PNG\r\n\x1a\n", b"\0\0\0\1"
+_JPEG_TAGS = (b"JFIF", b"Exif", b"AVI1")
+_COLOUR_ENCODINGS = ("rgb", "bgr", "bayer", "yu", "uyvy", "nv")  # how their names begin
 
-def decode(message: Any, *, bits: int = 16) -> np.ndarray:
-    """Return the picture as HxWx3 BGR or HxW grey, in uint8 or in uint16 at full scale 65535.
+Stored = tuple[np.ndarray, int | None]  # samples, and their conversion to BGR
 
-    `bits` is how many low bits of a 16-bit sample the camera uses. The array may be a view of
-    the message, with padded rows. Raises RestoreError for a frame that cannot be read.
-    """
-    data = np.frombuffer(message.data, np.uint8)
-    if not data.size:
-        raise RestoreError("The frame is empty.")
-    if hasattr(message, "format"):
-        return _decode_compressed(data.tobytes(), message.format.lower(), bits)
-    encoding = message.encoding.lower()
+
+class Decoder:
+    """Decodes the frames of one camera, and keeps what they have shown of it."""
+
+    def __init__(self, bits: int = 0) -> None:
+        """`bits` is how many low bits of a 16-bit sample are in use. 0 recognises that."""
+        self.depth = BitDepth(bits)  # of the last frame
+        self.lost_colour = ""  # how the last frame came to be grey, if its camera is not
+        self._depths: defaultdict[str, BitDepth] = defaultdict(lambda: BitDepth(bits))
+
+    def decode(self, message: Image | CompressedImage) -> np.ndarray:
+        """Return the picture as HxWx3 BGR or HxW grey, in uint8 or in uint16 at full scale.
+
+        The array may be a view of the message, with padded rows. Raises RestoreError for a frame
+        that cannot be read.
+        """
+        data = np.frombuffer(message.data, np.uint8)
+        if not data.size:
+            raise RestoreError("The frame is empty.")
+        if hasattr(message, "format"):
+            label = message.format.lower()
+            samples, conversion = _decompressed(data.tobytes(), label)
+        else:
+            label = message.encoding.lower()
+            samples, conversion = _unpacked(data, message, label)
+        self.depth = self._depths[label if samples.dtype == np.uint16 else ""]
+        pixels = _to_bgr(samples, conversion, self.depth)
+        self.lost_colour = ""
+        if pixels.ndim == 2 and label.startswith(_COLOUR_ENCODINGS):
+            self.lost_colour = (
+                f"A colour camera's frames were compressed to grey ({label[:60]}). Use its raw "
+                "topic, or set it to rgb8 or bgr8."
+            )
+        return pixels
+
+
+def decode(message: Image | CompressedImage, *, bits: int = 0) -> np.ndarray:
+    """Decode a frame on its own."""
+    return Decoder(bits).decode(message)
+
+
+def _unpacked(data: np.ndarray, message: Image, encoding: str) -> Stored:
+    if _holds_a_file(data):  # as from usb_cam, which labels raw MJPEG as yuv422
+        return _decompressed(data.tobytes(), encoding)
     if encoding not in ENCODINGS:
         raise RestoreError(
             f"Unknown encoding {message.encoding[:40]!r}. "
@@ -64,12 +104,17 @@ def decode(message: Any, *, bits: int = 16) -> np.ndarray:
         )
     _check_size(message.width, message.height)
     if encoding in _PACKED:
-        return _decode_packed(data, message, encoding, bits)
-    return _decode_planar(data, message, encoding)
+        return _packed(data, message, encoding)
+    return _planar(data, message, encoding), None
 
 
-def stamp_seconds(header: Any) -> float:
-    return header.stamp.sec + header.stamp.nanosec * 1e-9
+def _holds_a_file(data: np.ndarray) -> bool:
+    """Raw pixels may begin as a JPEG does, but do not go on as one."""
+    start = data[:10].tobytes()
+    if start.startswith(_JPEG + b"\xff"):
+        with suppress(SyntaxError, OSError, ValueError, DecompressionBombError):
+            return start[6:] in _JPEG_TAGS or bool(JpegImageFile(io.BytesIO(data[: 1 << 17].data)))
+    return start.startswith(_PNG)
 
 
 def _check_size(width: int, height: int) -> None:
@@ -90,36 +135,53 @@ def _rows(data: np.ndarray, count: int, length: int, step: int) -> np.ndarray:
     return np.ndarray((count, length), np.uint8, data, strides=(step, 1))
 
 
-def _decode_packed(data: np.ndarray, message: Any, encoding: str, bits: int) -> np.ndarray:
+def _check_surplus(data: np.ndarray, height: int, size: int, row: int = 0) -> None:
+    """Refuse more than `size` bytes, which are a sign that the rows are not where stated.
+
+    Drivers do round a buffer up with zeros, or with a few further rows of `row` bytes.
+    """
+    surplus = data[size:]
+    whole_rows = row and surplus.size % row == 0 and surplus.size < 64 * row
+    if surplus.size and (data.size % height == 0 or (surplus.any() and not whole_rows)):
+        raise RestoreError(
+            f"The frame has {data.size} bytes, where its height, step and encoding make {size}."
+        )
+
+
+def _packed(data: np.ndarray, message: Image, encoding: str) -> Stored:
     size, channels, conversion = _PACKED[encoding]
     height, width = message.height, message.width
     if channels == 2 and width % 2:
         raise RestoreError(f"A {encoding} frame needs an even width, not {width}.")
+    if channels == 2 and data[:4].tobytes() == _ANNEX_B:  # which is no colour in YUV
+        raise RestoreError(f"The {encoding} frame holds H.264 or H.265. Have its driver decode it.")
     length = width * channels * size
-    samples = _rows(data, height, length, message.step or length)
+    step = message.step or length
+    samples = _rows(data, height, length, step)
+    _check_surplus(data, height, step * height, step)
     if size == 2:
         samples = samples.view(">u2" if message.is_bigendian else "<u2")
         samples = np.require(samples, np.uint16, ["ALIGNED"])
-    pixels = samples if channels == 1 else samples.reshape(height, width, channels)
-    return _to_bgr(pixels, conversion, bits)
+    return (samples if channels == 1 else samples.reshape(height, width, channels)), conversion
 
 
-def _decode_planar(data: np.ndarray, message: Any, encoding: str) -> np.ndarray:
+def _planar(data: np.ndarray, message: Image, encoding: str) -> np.ndarray:
     height, width, step = message.height, message.width, message.step or message.width
     planes = 3.0 if encoding == "nv24" else 1.5
     # Some drivers count the chroma in `step`, so that step * height is the whole frame.
     if step * height == data.size and step >= planes * width:
         step = int(step / planes)
+    if encoding != "nv24" and (width % 2 or height % 2):
+        raise RestoreError(f"An {encoding} frame needs even sides, not {width}x{height}.")
+    _check_surplus(data, height, int(step * height * planes))
     if encoding == "nv24":
         luma = _rows(data, height, width, step)
         chroma = _rows(data[step * height :], height, 2 * width, 2 * step)
         return cv2.transform(np.dstack([luma, chroma.reshape(height, width, 2)]), _YUV_TO_BGR)
-    if width % 2 or height % 2:
-        raise RestoreError(f"An {encoding} frame needs even sides, not {width}x{height}.")
     return cv2.cvtColor(_rows(data, height * 3 // 2, width, step), _HALF_CHROMA[encoding])
 
 
-def _decode_compressed(data: bytes, label: str, bits: int) -> np.ndarray:
+def _decompressed(data: bytes, label: str) -> Stored:
     """Decode by content. The label, as in `rgb8; jpeg compressed bgr8`, gives only the layout."""
     _check_compressed(data, label)
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
@@ -132,13 +194,13 @@ def _decode_compressed(data: bytes, label: str, bits: int) -> np.ndarray:
     else:
         order = "rgb" if stored.startswith("rgb") else "bgr"
         conversion = _LAYOUTS[order + "a" * (pixels.shape[2] == 4)][1]
-    return _to_bgr(pixels, conversion, bits)
+    return pixels, conversion
 
 
 def _check_compressed(data: bytes, label: str) -> None:
     """Refuse, from the header alone, what would take too much memory or decode only in part."""
-    jpeg = data.startswith(b"\xff\xd8")
-    if not jpeg and not data.startswith(b"\x89PNG"):
+    jpeg = data.startswith(_JPEG)
+    if not jpeg and not data.startswith(_PNG):
         raise RestoreError(f"The frame (format {label[:60]!r}) is neither JPEG nor PNG.")
     file = io.BytesIO(data)
     try:
@@ -155,11 +217,11 @@ def _check_compressed(data: bytes, label: str) -> None:
         raise RestoreError("The JPEG frame is cut short.")
 
 
-def _to_bgr(pixels: np.ndarray, conversion: int | None, bits: int) -> np.ndarray:
-    if pixels.dtype == np.uint16 and bits < 16:
-        pixels = cv2.addWeighted(pixels, 65535 / (2**bits - 1), pixels, 0, 0)  # saturates
+def _to_bgr(samples: np.ndarray, conversion: int | None, depth: BitDepth) -> np.ndarray:
     if conversion is None:
-        return pixels
-    if pixels.ndim == 2 and min(pixels.shape) < 3:
+        return depth.full_scale(samples)
+    if samples.ndim == 3:  # converted first, since alpha tells nothing of the depth
+        return depth.full_scale(cv2.cvtColor(samples, conversion))
+    if min(samples.shape) < 3:
         raise RestoreError("A Bayer frame needs at least 3x3 pixels.")
-    return cv2.cvtColor(pixels, conversion)
+    return cv2.cvtColor(depth.full_scale(samples), conversion)

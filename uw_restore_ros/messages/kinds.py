@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 
@@ -25,8 +25,7 @@ class Message(Protocol):
 
 
 class Payload(Message, Protocol):
-    @property
-    def data(self) -> "array[int] | np.ndarray": ...
+    data: "array[int] | np.ndarray"
 
 
 class Image(Payload, Protocol):
@@ -37,13 +36,8 @@ class Image(Payload, Protocol):
     step: int
 
 
-@runtime_checkable
-class Formatted(Protocol):
+class CompressedImage(Payload, Protocol):
     format: str
-
-
-class CompressedImage(Payload, Formatted, Protocol):
-    pass
 
 
 class RegionOfInterest(Protocol):

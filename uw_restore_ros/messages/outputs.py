@@ -1,106 +1,122 @@
-"""One frame in, the message of each wanted output topic out. The node and bags share this."""
+"""The output messages of one frame. The node and bags share this."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from uw_restore_ros.engine.result import Result
+from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.builder import Builder
 from uw_restore_ros.messages.calibration import Calibration
-from uw_restore_ros.messages.decoding import stamp_seconds
 from uw_restore_ros.messages.geometry import metric_points
+from uw_restore_ros.messages.kinds import Header, Message
 from uw_restore_ros.messages.preview import colour_depth
 from uw_restore_ros.samples import to_bgr8
 
-RESTORED, COMPRESSED = "restored/image", "restored/image/compressed"
-BACKSCATTER, RELATIVE, PREVIEW = "backscatter/image", "depth/relative", "depth/preview"
-METRIC, POINTS = "depth/image", "depth/points"
-RESTORED_INFO, COMPRESSED_INFO = "restored/camera_info", "restored/image/camera_info"
-BACKSCATTER_INFO, DEPTH_INFO = "backscatter/camera_info", "depth/camera_info"
-
-# Each output topic's type in sensor_msgs.
-TOPICS = {
-    **dict.fromkeys((RESTORED, BACKSCATTER, RELATIVE, PREVIEW, METRIC), "Image"),
-    COMPRESSED: "CompressedImage",
-    POINTS: "PointCloud2",
-    **dict.fromkeys((RESTORED_INFO, COMPRESSED_INFO, BACKSCATTER_INFO, DEPTH_INFO), "CameraInfo"),
-}
-_FULL_SIZE = frozenset({RESTORED, COMPRESSED, POINTS})
-SMALL = frozenset(TOPICS) - {RESTORED, COMPRESSED, RESTORED_INFO, COMPRESSED_INFO}
+_FULL_SIZE = frozenset({topics.RESTORED, topics.COMPRESSED, topics.POINTS})
 
 
-@dataclass
-class Outputs:
-    builder: Builder
-    restore: Callable[..., Any]  # Restorer.restore
-    jpeg_quality: int = 80
-    jpeg_max_width: int = 0  # 0 keeps the frame's size
+class Jpeg(NamedTuple):
+    quality: int = 80
+    max_width: int = 0  # 0 keeps the frame's size
+    has_info: bool = False  # restored/camera_info describes the JPEG, and not the full picture
 
-    def messages(
-        self,
-        frame: np.ndarray,
-        header: Any,
-        wanted: Collection[str],
-        calibration: Calibration | None = None,
-        axis_range: float | None = None,
-    ) -> Iterator[tuple[str, Any]]:
-        """Restore a decoded frame, and yield (topic, message) as each is ready, the picture first.
-
-        Topics that cannot be had are left out: depth and backscatter if the model gives none,
-        CameraInfo without a calibration that fits the frame, and metres without `axis_range`.
-        """
-        build, (height, width) = self.builder, frame.shape[:2]
-        if calibration and calibration.calibrated and not calibration.fits(width, height):
-            calibration = None
-
-        if _FULL_SIZE.isdisjoint(wanted):
-            bgr = None
-            result = self.restore(frame, stamp_seconds(header), render=False)
-        else:
-            image, bgr = build.blank_image(header, height, width)
-            direct = frame.shape == bgr.shape and frame.dtype == bgr.dtype
-            result = self.restore(frame, stamp_seconds(header), out=bgr if direct else None)
-            to_bgr8(result.image, bgr)
-            if RESTORED in wanted:
-                yield RESTORED, image
-
-        sizes = {RESTORED_INFO: (width, height), COMPRESSED_INFO: self._jpeg_size(width, height)}
-        if COMPRESSED in wanted and bgr is not None:
-            small = _shrunk(bgr, sizes[COMPRESSED_INFO])
-            yield COMPRESSED, build.jpeg(header, small, self.jpeg_quality)
-        has_maps = not SMALL.isdisjoint(wanted) and result.depth is not None
-        if has_maps:
-            sizes[DEPTH_INFO] = sizes[BACKSCATTER_INFO] = result.depth.shape[::-1]
-            yield from self._maps(result, header, wanted)
-        if calibration is None:
-            return
-        for topic, size in sizes.items():
-            if topic in wanted:
-                yield topic, build.camera_info(header, calibration.resized(*size))
-
-        metric = METRIC in wanted or POINTS in wanted
-        if metric and has_maps and axis_range and calibration.calibrated:
-            points = metric_points(result.depth, result.open_water, calibration, axis_range)
-            if np.isnan(points).all():
-                return
-            if METRIC in wanted:
-                yield METRIC, build.image(header, points[..., 2])
-            if POINTS in wanted and bgr is not None:
-                yield POINTS, build.cloud(header, points, _shrunk(bgr, sizes[DEPTH_INFO]))
-
-    def _maps(self, result: Any, header: Any, wanted: Collection[str]) -> Iterator[tuple[str, Any]]:
-        if RELATIVE in wanted:
-            yield RELATIVE, self.builder.image(header, result.depth)
-        if BACKSCATTER in wanted:
-            yield BACKSCATTER, self.builder.image(header, to_bgr8(result.backscatter))
-        if PREVIEW in wanted:
-            yield PREVIEW, self.builder.image(header, colour_depth(result.depth, result.open_water))
-
-    def _jpeg_size(self, width: int, height: int) -> tuple[int, int]:
-        narrow = min(width, self.jpeg_max_width or width)
+    def size(self, width: int, height: int) -> tuple[int, int]:
+        narrow = min(width, self.max_width or width)
         return narrow, max(1, round(height * narrow / width))
+
+
+class Outgoing:
+    """Restore onto `canvas`, pass the result to `finish`, and then ask for each `message`."""
+
+    def __init__(
+        self,
+        builder: Builder,
+        header: Header,
+        raw: np.ndarray,
+        wanted: Collection[str],
+        calibration: Calibration | None,
+        jpeg: Jpeg,
+    ) -> None:
+        self._build, self._header, self._raw = builder, header, raw
+        self._calibration, self._jpeg = calibration, jpeg
+        self._size = raw.shape[1], raw.shape[0]
+        self._result: Result | None = None
+        self._points: np.ndarray | None = None
+        self._image: Message | None = None
+        self.canvas: np.ndarray | None = None  # the pixels of restored/image, if any are needed
+        if not _FULL_SIZE.isdisjoint(wanted):
+            self._image, self.canvas = builder.blank_image(header, *raw.shape[:2])
+
+    def finish(self, result: Result | None) -> None:
+        """Take the result, or None to send the frame raw. A picture drawn elsewhere is copied."""
+        self._result = result
+        if self.canvas is not None:
+            to_bgr8(result.image if result else self._raw, self.canvas)
+
+    def measure(self, axis_range: float) -> None:
+        """Give the depth a scale, from the metres along the optical axis, or raise why not."""
+        result, calibration = self._result, self._calibration
+        if not result or result.depth is None or result.open_water is None:
+            raise RestoreError("There is no depth to scale.")
+        if not (calibration and calibration.calibrated):
+            raise RestoreError("There is no calibration. Give camera_info or calibration_file.")
+        if not calibration.fits(*self._size):
+            raise RestoreError("The calibration is for a picture of another shape.")
+        points = metric_points(result.depth, result.open_water, calibration, axis_range)
+        if np.isnan(points).all():
+            raise RestoreError("The optical axis meets open water.")
+        self._points = points
+
+    def message(self, topic: str) -> Message | None:
+        """Return a wanted topic's message, or None if it cannot be had.
+
+        Maps need a model with depth, CameraInfo a calibration that fits, and metres `measure`.
+        """
+        build, header, canvas = self._build, self._header, self.canvas
+        match topic:
+            case topics.RESTORED:
+                return self._image
+            case topics.COMPRESSED if canvas is not None:
+                small = _shrunk(canvas, self._jpeg.size(*self._size))
+                return build.jpeg(header, small, self._jpeg.quality)
+            case topics.RAW:
+                return build.image(header, to_bgr8(self._raw))
+            case topics.COMPRESSED_INFO:
+                return self._info(self._jpeg.size(*self._size))
+            case topics.RESTORED_INFO if self._jpeg.has_info:
+                return self._info(self._jpeg.size(*self._size))
+            case topics.RESTORED_INFO | topics.RAW_INFO:
+                return self._info(self._size)
+        return self._small_message(topic, self._result) if self._result else None
+
+    def _small_message(self, topic: str, result: Result) -> Message | None:
+        if (depth := result.depth) is None:
+            return None
+        build, header, points = self._build, self._header, self._points
+        size = depth.shape[1], depth.shape[0]
+        match topic:
+            case topics.RELATIVE:
+                return build.image(header, depth)
+            case topics.PREVIEW:
+                return build.image(header, colour_depth(depth, result.open_water))
+            case topics.BACKSCATTER if result.backscatter is not None:
+                return build.image(header, result.backscatter)
+            case topics.DEPTH_INFO | topics.BACKSCATTER_INFO:
+                return self._info(size)
+            case topics.METRIC if points is not None:
+                return build.image(header, points[..., 2])
+            case topics.POINTS if points is not None and self.canvas is not None:
+                return build.cloud(header, points, _shrunk(self.canvas, size))
+        return None
+
+    def _info(self, size: tuple[int, int]) -> Message | None:
+        if not (self._calibration and self._calibration.fits(*self._size)):
+            return None
+        return self._build.camera_info(self._header, self._calibration.resized(*size))
 
 
 def _shrunk(bgr: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -1,7 +1,6 @@
 """QoS events, without rclpy's default ones: its executor polls each several times a frame."""
 
 from collections.abc import Callable
-from typing import Any
 
 try:
     from rclpy import event_handler
@@ -11,7 +10,9 @@ except ImportError:  # Humble
 NO_PUBLISHER_EVENTS = event_handler.PublisherEventCallbacks(use_default_callbacks=False)
 
 
-def subscription_events(lost: Callable[[int], Any] | None) -> Any:
+def subscription_events(
+    lost: Callable[[int], None] | None,
+) -> event_handler.SubscriptionEventCallbacks:
     """Call `lost` with the number of messages that DDS has newly found missing."""
     on_lost = (lambda event: lost(event.total_count_change)) if lost else None
     return event_handler.SubscriptionEventCallbacks(

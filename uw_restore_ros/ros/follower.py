@@ -2,36 +2,43 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Generic, TypeVar
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from uw_restore_ros.ros.events import subscription_events
+
+Received = TypeVar("Received")
 
 # Room for a frame to be repaired while the next ones arrive. The executor empties it at once.
 _DEPTH = 5
 _RESTART = 0.5  # seconds of silence after which a new publisher is taken to replace the old
 
 
-class Follower:
+class Follower(Generic[Received]):
     def __init__(
-        self, node: Node, receive: Callable[[Any], Any], lost: Callable[[int], Any] | None = None
+        self,
+        node: Node,
+        receive: Callable[[Received], None],
+        lost: Callable[[int], None] | None = None,
     ) -> None:
-        self.subscription: Any = None
+        self.subscription: Subscription | None = None
         self._node, self._receive = node, receive
         self._events = subscription_events(lost)
-        self._plan: tuple[Any, ...] | None = None
+        self._plan: tuple[str, type, str, bool] | None = None
         self._heard = self._resumed = 0.0  # the last message, and the first after a silence
         self._known: set[bytes] = set()
         self._replaced: set[bytes] = set()
 
-    def publishers(self, topic: str, kind: type) -> list[Any]:
+    def publishers(self, topic: str, kind: type) -> list[TopicEndpointInfo]:
         found = self._node.get_publishers_info_by_topic(topic)
         return [each for each in found if each.topic_type == f"sensor_msgs/msg/{kind.__name__}"]
 
-    def follow(self, candidates: Sequence[tuple[str, type]], reliability: str = "auto") -> None:
-        """Subscribe to the first (topic, type) that is published.
+    def follow(self, candidates: Sequence[tuple[str, type]], reliability: str = "auto") -> bool:
+        """Subscribe to the first published (topic, type). Return whether it has a new publisher.
 
         A best-effort subscription loses large frames from an untuned publisher, and a reliable
         one hears nothing from a best-effort publisher, so each gets its own kind.
@@ -39,6 +46,7 @@ class Follower:
         published = ((*each, found) for each in candidates if (found := self.publishers(*each)))
         # Subscribe regardless, for drivers that publish only to a listener.
         topic, kind, found = next(published, (*candidates[0], []))
+        known = self._known
         offers = [publisher.qos_profile for publisher in self._current(found)]
         if reliability == "auto":
             lossy = any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers)
@@ -56,13 +64,14 @@ class Follower:
                 kind, topic, self._on_message, qos, event_callbacks=self._events
             )
             self._plan = plan
+        return not self._known <= known
 
     def stop(self) -> None:
         if self.subscription is not None:
             self._node.destroy_subscription(self.subscription)
         self.subscription = self._plan = None
 
-    def _current(self, found: list[Any]) -> list[Any]:
+    def _current(self, found: list[TopicEndpointInfo]) -> list[TopicEndpointInfo]:
         """Leave out publishers that crashed, which DDS goes on listing for many seconds."""
         by_id = {bytes(publisher.endpoint_gid): publisher for publisher in found}
         now = time.monotonic()
@@ -72,7 +81,7 @@ class Follower:
         self._known = set(by_id)
         return [by_id[each] for each in self._known - self._replaced] or found
 
-    def _on_message(self, message: Any) -> None:
+    def _on_message(self, message: Received) -> None:
         now = time.monotonic()
         if now - self._heard > _RESTART:
             self._resumed = now

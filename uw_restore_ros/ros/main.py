@@ -4,10 +4,12 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from contextlib import suppress
 from types import FrameType
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.ros.arguments import CANNOT_START, CRASHED, refuse_strays, without_secrets
 from uw_restore_ros.ros.environment import tune_this_process
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -19,18 +21,22 @@ def main(arguments: list[str] | None = None) -> None:
     tune_this_process()
     # Numba would load SciPy, which takes 25 MB, only to learn whether BLAS is at hand.
     sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
+    status = 0
     try:
         with suppress(KeyboardInterrupt):
-            _spin(arguments)
+            status = _spin(arguments or sys.argv)
     except RestoreError as error:
-        sys.exit(f"error: {error}")
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(CANNOT_START)
     if threading.active_count() > 1:
         # A TensorRT build or a network read cannot be interrupted, and would abort a normal exit.
         sys.stdout.flush()
-        os._exit(0)
+        os._exit(status)
+    sys.exit(status)
 
 
-def _spin(arguments: list[str] | None) -> None:
+def _spin(arguments: list[str]) -> int:
+    refuse_strays(arguments[1:])
     try:
         import rclpy
         from rclpy.signals import SignalHandlerOptions
@@ -43,16 +49,20 @@ def _spin(arguments: list[str] | None) -> None:
     try:
         # rclpy's own handlers would shut the context down under the frame thread.
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise RestoreError(f"ROS cannot start: {error}") from error
+    except Exception as error:  # rclpy has several kinds for a bad command line
+        raise RestoreError(f"ROS cannot start: {without_secrets(str(error))}") from None
     node = RestoreNode()
     try:
-        if node.settings.autostart:
-            node.start()
-        rclpy.spin(node)
+        node.start()
+        try:
+            rclpy.spin(node)
+        except Exception:
+            traceback.print_exc()
+            return CRASHED
     finally:
         node.close()
         rclpy.shutdown()
+    return 0
 
 
 def interrupt_once() -> None:

@@ -1,33 +1,24 @@
-"""What metric depth needs: a calibration, and the distance along the optical axis."""
+"""The distance along the optical axis, which gives depth its scale."""
 
 import math
 import time
 from collections import deque
-from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import Range
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.messages.calibration import Calibration
-from uw_restore_ros.messages.decoding import stamp_seconds
+from uw_restore_ros.live.settings import Settings
+from uw_restore_ros.messages.kinds import Header, stamp_seconds
 from uw_restore_ros.ros.follower import Follower
-from uw_restore_ros.ros.parameters import Settings
 
 _KEPT = 2.0  # seconds; with stamps that stay zero or loop, a dead sensor would match for ever
-
-
-def check_calibration(calibration: Calibration | None, width: int, height: int) -> None:
-    if not (calibration and calibration.calibrated):
-        raise RestoreError("There is no calibration. Give camera_info or calibration_file.")
-    if not calibration.fits(width, height):
-        raise RestoreError("The calibration is for a picture of another shape.")
 
 
 class Scale:
     def __init__(self, node: Node) -> None:
         self._readings: deque[tuple[float, Range]] = deque(maxlen=256)  # newest first
-        self._ranges = Follower(
+        self._ranges: Follower[Range] = Follower(
             node, lambda reading: self._readings.appendleft((time.monotonic(), reading))
         )
 
@@ -37,7 +28,7 @@ class Scale:
     def stop(self) -> None:
         self._ranges.stop()
 
-    def axis_range(self, header: Any, settings: Settings) -> float:
+    def axis_range(self, header: Header, settings: Settings) -> float:
         """Return metres for the frame with this header, or raise RestoreError saying why not."""
         if settings.fixed_range:
             return settings.fixed_range

@@ -1,76 +1,104 @@
+import itertools
 import socket
-import time
-from contextlib import closing
-from queue import SimpleQueue
+from collections import Counter
+from contextlib import contextmanager
 
 import cameras
 import numpy as np
 import pytest
 import senders
-from hypothesis import given
-from hypothesis import strategies as st
+from waiting import until
 
-from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.streams.receiver import Stream, parse_address
-from uw_restore_ros.media.streams.rtp import Depacketiser
+from uw_restore_ros.media.streams.address import parse_address
+from uw_restore_ros.media.streams.receiver import Receiver
+from uw_restore_ros.media.video.yuv import to_bgr
 
-NOISE = np.random.default_rng(0).integers(0, 30, (48, 64, 1), np.uint8)
-PICTURES = senders.rtp_pictures([cameras.scene() + NOISE] * 10)
-
-
-def unpacked(packets, depacketiser=None):
-    depacketiser = depacketiser or Depacketiser()
-    return [picture for packet in packets for picture in depacketiser.push(packet)]
+SCENE = cameras.scene() + np.random.default_rng(0).integers(0, 30, (48, 64, 1), np.uint8)
+PICTURES = senders.rtp_pictures([SCENE] * 100)
 
 
-def test_a_picture_comes_out_with_its_own_last_packet():
-    assert {packet[12] & 0x1F for packets in PICTURES for packet in packets} >= {1, 24, 28}
-    depacketiser = Depacketiser()
-    for packets in PICTURES:
-        assert unpacked(packets[:-1], depacketiser) == []
-        assert len(unpacked(packets[-1:], depacketiser)) == 1
+@contextmanager
+def receiving(text, credentials_file=""):
+    frames, counts = [], Counter()
+    receiver = Receiver(
+        parse_address(text, credentials_file),
+        lambda frame, _: frames.append(to_bgr(frame)),
+        lambda what, number: counts.update({what: number}),
+    )
+    receiver.start()
+    try:
+        yield receiver, frames, counts
+    finally:
+        receiver.stop()
 
 
-def test_header_extensions_and_padding_are_stripped():
-    def dressed(packet):
-        extension = b"csrc" + b"\xbe\xde\0\1data"
-        return bytes([packet[0] | 0x31]) + packet[1:12] + extension + packet[12:] + b"\0\0\3"
-
-    assert unpacked(map(dressed, PICTURES[0])) == unpacked(PICTURES[0])
+def sending(pictures, port):
+    pictures = itertools.cycle(pictures)
+    return lambda: senders.send(next(pictures), port)
 
 
-@pytest.mark.parametrize("lost", [-2, -1])
-def test_a_lost_packet_spoils_only_its_own_picture(lost):
-    damaged = [packet for packet in PICTURES[0] if packet is not PICTURES[0][lost]]
-    first, second = unpacked(damaged + PICTURES[1])
-    assert len(first) < len(unpacked(PICTURES[0])[0])
-    assert [second] == unpacked(PICTURES[1])
+def is_scene(bgr):
+    return np.abs(bgr.astype(int) - SCENE).mean() < 3
 
 
-@given(st.lists(st.binary(max_size=30).map(lambda rest: b"\x80\x60" + rest) | st.binary()))
-def test_stray_packets_do_not_spoil_the_next_picture(strays):
-    assert unpacked(strays + PICTURES[0])[-1] == unpacked(PICTURES[0])[0]
-
-
-@pytest.mark.parametrize("text", ["5600", "udp://0.0.0.0", "udp://:99999", "dive.mp4", "rtsp://"])
-def test_a_bad_address_is_refused(text):
-    with pytest.raises(RestoreError, match=r"udp://0\.0\.0\.0:PORT"):
-        parse_address(text)
+def without_sets(packets):
+    """Put a delimiter in place of the packet that holds SPS and PPS."""
+    return [p[:12] + b"\x09\xf0" if p[12] & 0x1F in (7, 8, 24) else p for p in packets]
 
 
 def test_a_port_in_use_is_left_alone_until_it_is_free():
-    frames, deadline = SimpleQueue(), time.monotonic() + 60
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as pilot:
         pilot.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         pilot.bind(("127.0.0.1", 0))
         port = pilot.getsockname()[1]
-        stream = Stream(parse_address(f"udp://127.0.0.1:{port}"), lambda bgr, _: frames.put(bgr()))
-        while "in use" not in stream.problem:
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-    with closing(stream):
-        while frames.empty():
-            assert time.monotonic() < deadline
-            senders.send(PICTURES[0], port)
-            time.sleep(0.02)
-    assert np.abs(frames.get().astype(int) - cameras.scene() - NOISE).mean() < 3
+        with receiving(f"udp://127.0.0.1:{port}") as (receiver, frames, _):
+            until(lambda: "in use" in receiver.problem)
+            pilot.close()
+            assert is_scene(until(lambda: frames, sending(PICTURES, port))[0])
+
+
+def test_swapped_and_repeated_packets_lose_no_frame():
+    packets = [packet for picture in PICTURES[:15] for packet in picture]
+    for at in range(0, len(packets) - 1, 3):
+        packets[at : at + 2] = packets[at + 1], packets[at]
+    port = senders.free_port()
+    with receiving(f"udp://127.0.0.1:{port}") as (_, frames, counts):
+        until(lambda: senders.is_bound(port))
+        senders.send([each for packet in packets for each in (packet, packet)], port)
+        until(lambda: len(frames) == 15)
+    assert all(map(is_scene, frames)) and counts == {"packets_received": len(packets)}
+
+
+@pytest.mark.parametrize("gap", ["silence", "idle"])
+def test_the_picture_returns_without_new_parameter_sets(gap):
+    port = senders.free_port()
+    with receiving(f"udp://127.0.0.1:{port}") as (receiver, frames, _):
+        until(lambda: frames, sending(PICTURES, port))
+        if gap == "silence":
+            until(lambda: "nothing arrives" in receiver.problem)
+        else:
+            receiver.stop()
+            until(lambda: not senders.is_bound(port))
+            receiver.start()
+        other = senders.rtp_pictures([SCENE[::-1].copy()] * 100)
+        send = sending(map(without_sets, other[2:]), port)
+        until(lambda: is_scene(frames[-1][::-1]), send)
+
+
+def test_rtsp_keeps_parameter_sets_from_one_connection_to_the_next():
+    other = [without_sets(each) for each in senders.rtp_pictures([SCENE[::-1].copy()] * 15)]
+    with (
+        senders.rtsp_server(itertools.chain([PICTURES[:10]], itertools.repeat(other))) as port,
+        receiving(f"rtsp://127.0.0.1:{port}/video") as (_, frames, _),
+    ):
+        until(lambda: frames and is_scene(frames[-1][::-1]))
+
+
+@pytest.mark.parametrize("password", ["a/b", "a#b?c", "p@ss:+ é", "12/34"])
+@pytest.mark.parametrize("in_file", [False, True])
+def test_the_camera_gets_the_password_as_it_was_typed(tmp_path, password, in_file):
+    (file := tmp_path / "login").write_text(login := f"crew:{password}", "utf-8")
+    with senders.rtsp_server(itertools.repeat(PICTURES[:10]), login) as port:
+        text = f"rtsp://{'' if in_file else login + '@'}127.0.0.1:{port}/video"
+        with receiving(text, str(file) * in_file) as (_, frames, _):
+            assert is_scene(until(lambda: frames)[0])

@@ -1,6 +1,7 @@
 from contextlib import closing
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from recordings import cut, decoded, make_video, picture, turn
@@ -86,3 +87,15 @@ def test_an_mp4_without_its_index_names_the_cause(tmp_path):
 
 def test_real_clips_read_whole(test_data):
     assert survey(test_data / "video/dark_1080p.mp4") == (32, [])
+
+
+def test_12_bits_in_the_low_end_of_a_lossless_video(tmp_path):
+    scenes = [picture()[..., 1] // 8, picture()[..., 1]]
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25, height=48, width=64, pix_fmt="gray16le")
+        for grey in scenes:
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(grey * np.uint16(16), "gray16le"))
+            )
+        container.mux(stream.encode(None))
+    assert np.allclose([bgr[..., 1] for _, bgr in read_frames(tmp_path / "a.mkv")], scenes, atol=1)

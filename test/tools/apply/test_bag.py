@@ -24,6 +24,7 @@ from recordings import (
 from rosbags.highlevel import AnyReader
 
 from uw_restore_ros import Restorer
+from uw_restore_ros.media.recording import Recording
 
 ADDED = {
     *("restored/image", "restored/camera_info", "backscatter/image", "backscatter/camera_info"),
@@ -180,3 +181,27 @@ def test_a_real_bag_of_depth_has_no_camera(tmp_path, test_data):
     told = apply(test_data / "bags/compressedDepth.bag", tmp_path / "out", status=1)
     assert "no colour camera" in told
     assert not contents(tmp_path)
+
+
+def test_a_12_bit_camera_that_starts_in_the_dark_has_one_depth_throughout(tmp_path):
+    scenes = picture() // 8, picture(), picture() // 8
+    frames = [image(ROS2, at, bgr * np.uint16(16), "bgr16") for at, bgr in enumerate(scenes)]
+    source = make_bag(tmp_path / "in", [("/image_raw", *pair) for pair in enumerate(frames)])
+    assert "low 12 of 16" in apply(source, tmp_path / "out", "--strength=0")
+    restored = [message.data for _, message in messages(tmp_path / "out", "/restored/image")]
+    assert np.allclose(np.ravel(restored), np.ravel(scenes), atol=1)
+    assert np.allclose([bgr for _, bgr in Recording(source).pictures()], scenes, atol=1)
+
+
+def test_colour_lost_before_recording_is_reported(tmp_path):
+    grey = jpeg(ROS2, 0, picture()[..., 1])
+    grey.format = "yuv422_yuy2; jpeg compressed mono8"
+    source = make_bag(tmp_path / "in", [("/image_raw/compressed", 1, grey)])
+    assert "compressed to grey" in apply(source, tmp_path / "out")
+
+
+def test_a_camera_whose_every_frame_is_refused_gives_the_cause(tmp_path):
+    frame = image(ROS2, 0, picture())
+    frame.step = 3
+    source = make_bag(tmp_path / "in", [("/image_raw", 1, frame)])
+    assert "step is 3" in apply(source, tmp_path / "out", status=1)

@@ -123,3 +123,25 @@ def test_a_real_27_megapixel_still(tmp_path, test_data):
     apply(test_data / "large/seabed.jpg", tmp_path)
     with Image.open(test_data / "large/seabed.jpg") as a, Image.open(tmp_path / "seabed.jpg") as b:
         assert (b.size, b.info.get("exif")) == (a.size, a.info.get("exif"))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+@pytest.mark.parametrize("bits", [10, 12])
+def test_low_bits_are_recognised_unless_stated(tmp_path, name, bits):
+    source = save(tmp_path / name, np.uint16(picture() * ((2**bits - 1) / 255) + 0.5))
+    assert f"low {bits} of 16" in apply(source, tmp_path / "seen.png", "--strength=0")
+    assert np.array_equal(read_image(tmp_path / "seen.png"), picture())
+    assert np.array_equal(read_image(source), picture())
+    assert "of 16" not in apply(source, tmp_path / "stated.png", "--strength=0", "--bits=16")
+    assert np.array_equal(read_photo(tmp_path / "stated.png").pixels, read_photo(source).pixels)
+
+
+@pytest.mark.parametrize(("bits", "told"), [(12, "low 12 of 16"), (16, "taken for dark")])
+def test_a_dark_photo_gets_the_depth_of_its_cameras_others(tmp_path, bits, told):
+    save(tmp_path / "in/a.png", picture().astype(np.uint16))
+    save(tmp_path / "in/b.png", picture().astype(np.uint16) << bits - 8)
+    save(tmp_path / "in/other camera.png", picture(20, 30) * np.uint16(4))
+    assert told in apply(tmp_path / "in", tmp_path / "out", "--strength=0", "--survey")
+    dark, other = (read_photo(tmp_path / "out" / n).pixels for n in ("a.png", "other camera.png"))
+    assert np.allclose(dark, picture() * (65535 / (2**bits - 1)), atol=1)
+    assert np.allclose(other / 257, picture(20, 30), atol=1)

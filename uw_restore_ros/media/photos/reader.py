@@ -15,7 +15,7 @@ from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
 from uw_restore_ros.media.orientation import upright
 from uw_restore_ros.media.photos.exif import from_tiff, orientation_in
-from uw_restore_ros.samples import to_bgr8
+from uw_restore_ros.samples import BitDepth, to_bgr8
 
 IMAGE_FORMATS = {
     ".jpg": "JPEG",
@@ -64,7 +64,7 @@ def list_images(folder: Path) -> list[Path]:
 
 def read_image(path: Path) -> np.ndarray:
     """Return any image file as upright 8-bit BGR."""
-    return to_bgr8(read_photo(path).pixels)
+    return to_bgr8(BitDepth().full_scale(read_photo(path).pixels))
 
 
 def read_photo(path: Path) -> Photo:

@@ -19,7 +19,7 @@ class Depacketiser:
         self._expected = 0
 
     def push(self, packet: bytes) -> Iterator[bytes]:
-        """Take a packet, and yield the pictures that it completes, in Annex B form."""
+        """Take the next packet, and yield the pictures that it completes, in Annex B form."""
         payload = _payload(packet)
         if not payload:
             return
@@ -59,9 +59,14 @@ class Depacketiser:
             self._picture.clear()
 
 
+def is_video(packet: bytes) -> bool:
+    """Whether it is RTP with a dynamic payload type, as H.264 has, and not RTCP or a stray."""
+    return len(packet) >= 12 and packet[0] >> 6 == 2 and packet[1] & 0x7F >= 96
+
+
 def _payload(packet: bytes) -> bytes:
     """Strip the header, its extension and the padding. Anything but RTP video gives nothing."""
-    if len(packet) < 12 or packet[0] >> 6 != 2 or packet[1] & 0x7F < 96:
+    if not is_video(packet):
         return b""
     start = 12 + 4 * (packet[0] & 0x0F)
     if packet[0] & 0x10:

@@ -11,9 +11,9 @@ import numpy as np
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
 from uw_restore_ros.media.orientation import from_display_matrix, upright
-from uw_restore_ros.media.video.writer import Frame, Look, VideoWriter
+from uw_restore_ros.media.video.writer import Look, TimedPicture, VideoWriter
 from uw_restore_ros.media.video.yuv import to_bgr
-from uw_restore_ros.samples import to_bgr8
+from uw_restore_ros.samples import BitDepth, to_bgr8
 
 VIDEO_ENDINGS = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}
@@ -26,7 +26,7 @@ def read_frames(path: Path) -> Iterator[tuple[float, np.ndarray]]:
     """Yield (seconds, upright 8-bit BGR) for each frame of a video that can be decoded."""
     with closing(Video(path)) as video:
         for item in video.read(keep_bits=False):
-            if isinstance(item, Frame):
+            if isinstance(item, TimedPicture):
                 yield float(item.pts * video.look.time_base), item.pixels
 
 
@@ -35,14 +35,15 @@ def write_video(path: Path, frames: Iterable[np.ndarray], rate: float = 30.0) ->
     exact_rate = Fraction(rate).limit_denominator(1001)
     with VideoWriter(path, Look(time_base=1 / exact_rate, rate=exact_rate)) as writer:
         for index, pixels in enumerate(frames):
-            writer.write(Frame(pixels, pts=index, duration=1))
+            writer.write(TimedPicture(pixels, pts=index, duration=1))
 
 
 class Video:
     """An open video file. Reading goes on past damage, which `problems` then describes."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, bits: int = 0) -> None:
+        """`bits` is how many low bits of 16-bit grey or RGB are in use. 0 recognises that."""
+        self.path, self.depth = path, BitDepth(bits)
         self.problems: list[str] = []
         try:
             # Made absolute, since FFmpeg takes `12:30.mp4` for a protocol and an address.
@@ -82,11 +83,12 @@ class Video:
     def close(self) -> None:
         self.container.close()
 
-    def read(self, *, keep_bits: bool = True) -> Iterator[Frame | av.Packet]:
+    def read(self, *, keep_bits: bool = True) -> Iterator[TimedPicture | av.Packet]:
         """Yield upright frames and undecoded audio. Over 8 bits gives uint16, with `keep_bits`."""
         usual = max(1, round(1 / (self.look.rate * self.look.time_base)))
         clocks = {stream.index: _Clock(stream.time_base) for stream in (self.stream, *self.audio)}
         orientation = 0
+        self._find_depth()
         for item in self._decode():
             if isinstance(item, av.Packet):
                 item.pts = item.dts = clocks[item.stream.index].tick(item.pts, item.duration or 1)
@@ -94,6 +96,8 @@ class Video:
                 continue
             orientation = orientation or _orientation(item)
             pixels = to_bgr(item)
+            if _has_16_bit_samples(item.format):
+                pixels = self.depth.full_scale(pixels)
             if not (keep_bits and self.look.deep):
                 pixels = to_bgr8(pixels)
             elif pixels.dtype == np.uint8:  # the stream changed its depth
@@ -102,9 +106,19 @@ class Video:
             # AVI times its frames in decoding order, which is not the order that they come in.
             stamp = item.dts if self.container.format.name == "avi" else item.pts
             pts = clocks[self.stream.index].tick(stamp, duration)
-            yield Frame(upright(pixels, orientation), pts, duration, turned=orientation > 4)
+            yield TimedPicture(upright(pixels, orientation), pts, duration, turned=orientation > 4)
         if not orientation:
             raise RestoreError(f"{self.path} is damaged or cut short before its first frame.")
+
+    def _find_depth(self) -> None:
+        """Look ahead, so that a dark opening gets the same bit depth as the rest."""
+        if _has_16_bit_samples(self.stream.format):
+            with closing(Video(self.path)) as again:
+                for item in again._decode():
+                    if isinstance(item, av.VideoFrame) and _has_16_bit_samples(item.format):
+                        self.depth.see(to_bgr(item))
+                    if self.depth.settled:
+                        return
 
     def _decode(self) -> Iterator[av.VideoFrame | av.Packet]:
         damaged = 0
@@ -152,6 +166,11 @@ class Video:
                 before, found, after = file.read(128).partition(_MATROSKA_SEGMENT)
             return bool(found) and len(before) + 12 + int.from_bytes(after[:7], "big") > size
         return kind == "avi" and reached < (self.stream.frames - 1) * self.look.time_base
+
+
+def _has_16_bit_samples(layout: av.VideoFormat) -> bool:
+    """As a machine-vision camera's recorder writes them. YUV always states its true depth."""
+    return layout.components[0].bits == 16 and (layout.is_rgb or layout.name.startswith("gray"))
 
 
 def _orientation(frame: av.VideoFrame) -> int:

@@ -21,7 +21,7 @@ WRITABLE_ENDINGS = (".mp4", ".mov", ".m4v", ".mkv", ".ts")
 _RGB, _UNSPECIFIED = 0, 2
 
 
-class Frame(NamedTuple):
+class TimedPicture(NamedTuple):
     pixels: np.ndarray  # BGR: uint16 for a deep look, else uint8
     pts: int  # in the time base, as is the duration
     duration: int
@@ -109,7 +109,7 @@ class VideoWriter:
             if self._started:
                 self._encode(None)
 
-    def write(self, frame: Frame) -> None:
+    def write(self, frame: TimedPicture) -> None:
         if not self._started:
             self._start(frame)
         codec = self._stream.codec_context
@@ -130,7 +130,7 @@ class VideoWriter:
         packet.stream = self._audio[packet.stream.index]
         self._container.mux(packet)
 
-    def _start(self, frame: Frame) -> None:
+    def _start(self, frame: TimedPicture) -> None:
         look, codec = self._look, self._stream.codec_context
         height, width = frame.pixels.shape[:2]
         codec.width, codec.height = width, height

@@ -1,13 +1,16 @@
 """A stand-in for a camera driver."""
 
 import time
-from typing import Any
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-_TOPICS = {Image: "image_raw", CompressedImage: "image_raw/compressed", CameraInfo: "camera_info"}
+from uw_restore_ros.messages.kinds import Message
+from uw_restore_ros.messages.topics import RAW, RAW_INFO
+
+_TOPICS = {Image: RAW, CompressedImage: f"{RAW}/compressed", CameraInfo: RAW_INFO}
 _EPOCH = time.time_ns() - time.monotonic_ns()
 
 
@@ -19,13 +22,13 @@ def now() -> int:
 class Camera:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._publishers: dict[type, Any] = {}
+        self._publishers: dict[type, Publisher] = {}
         self._reliability = ReliabilityPolicy.RELIABLE
 
-    def heard(self, message: Any) -> bool:
+    def heard(self, message: Message) -> bool:
         return self._publisher(type(message)).get_subscription_count() > 0
 
-    def send(self, message: Any) -> int:
+    def send(self, message: Message) -> int:
         """Publish under a new stamp, and return that in nanoseconds."""
         publisher, stamp = self._publisher(type(message)), now()
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
@@ -38,7 +41,7 @@ class Camera:
         while self._publishers:
             self._node.destroy_publisher(self._publishers.popitem()[1])
 
-    def _publisher(self, kind: type) -> Any:
+    def _publisher(self, kind: type) -> Publisher:
         if kind not in self._publishers:
             qos = QoSProfile(depth=5, reliability=self._reliability)
             self._publishers[kind] = self._node.create_publisher(kind, _TOPICS[kind], qos)

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -15,8 +15,10 @@ from std_msgs.msg import Header
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.recording import Recording, Size
 from uw_restore_ros.messages.builder import Builder
+from uw_restore_ros.messages.kinds import CompressedImage, Image
 
-Frame = tuple[float, Any]  # seconds, message
+Timed = tuple[float, Any]  # seconds, and an Image, CompressedImage or CameraInfo of rclpy
+Item = TypeVar("Item")
 
 FRAME_ID = "camera_optical_frame"  # the fixed frame of config/restore.rviz
 LOOP_BYTES = 256 << 20  # 44 frames at 1080p: far more than a processor's caches hold
@@ -32,7 +34,7 @@ def messages(
     encoding: str | None = None,
     *,
     with_info: bool = False,
-) -> Iterator[Frame]:
+) -> Iterator[Timed]:
     """Stream a recording, from its first frame that can be read.
 
     Unless a size or encoding is given, a bag's frames stay as recorded, broken ones too, and
@@ -43,7 +45,7 @@ def messages(
     return ((at, encoded(bgr, encoding or "bgr8")) for at, bgr in recording.pictures(size))
 
 
-def _recorded(bag: Recording, with_info: bool) -> Iterator[Frame]:
+def _recorded(bag: Recording, with_info: bool) -> Iterator[Timed]:
     start, _ = next(bag.pictures())
     for seconds, topic, data in bag.records(with_info=with_info):
         kind = getattr(sensor_msgs.msg, topic.type.rpartition("/")[2])
@@ -53,7 +55,7 @@ def _recorded(bag: Recording, with_info: bool) -> Iterator[Frame]:
             yield seconds, deserialize_message(bytes(data), kind)
 
 
-def encoded(bgr: np.ndarray, encoding: str) -> Any:
+def encoded(bgr: np.ndarray, encoding: str) -> Image | CompressedImage:
     header = Header(frame_id=FRAME_ID)
     if encoding == "jpeg":
         return _BUILDER.jpeg(header, bgr, 90)
@@ -80,7 +82,7 @@ def _samples(bgr: np.ndarray, encoding: str) -> np.ndarray:
     return bgr
 
 
-def opening(frames: Iterable[Frame]) -> list[Frame]:
+def opening(frames: Iterable[Timed]) -> list[Timed]:
     """Return as many of the first frames as are worth keeping in memory to loop."""
     kept, size = [], 0
     for frame in frames:
@@ -92,8 +94,8 @@ def opening(frames: Iterable[Frame]) -> list[Frame]:
 
 
 def paced(
-    frames: Iterable[Frame], rate: float | None = None, seconds: float = math.inf
-) -> Iterator[Any]:
+    frames: Iterable[tuple[float, Item]], rate: float | None = None, seconds: float = math.inf
+) -> Iterator[Item]:
     """Yield each message when it is due, at `rate` or as recorded, for `seconds` at most."""
     interval, last, began, due = USUAL_INTERVAL, None, 0.0, 0.0
     for at, message in frames:

@@ -17,7 +17,7 @@ from uw_restore_ros.media.recording import Recording
 from uw_restore_ros.ros.environment import tune_this_process
 from uw_restore_ros.ros.main import interrupt_once
 from uw_restore_ros.ros.replay.camera import Camera
-from uw_restore_ros.ros.replay.frames import FRAME_ID, Frame, messages, paced
+from uw_restore_ros.ros.replay.frames import FRAME_ID, Timed, messages, paced
 
 
 def main() -> None:
@@ -41,7 +41,7 @@ def _play(node: rclpy.node.Node) -> None:
         raise RestoreError(f"rate must be frames a second, or 0 for as recorded, not {rate}.")
     recording, camera = Recording(Path(bag).expanduser(), topic or None), Camera(node)
 
-    def images() -> Iterator[Frame]:
+    def images() -> Iterator[Timed]:
         while True:
             for seconds, message in messages(recording, with_info=True):
                 message.header.frame_id = frame_id

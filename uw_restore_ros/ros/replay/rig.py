@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import get_args
 
 import numpy as np
 import rclpy
@@ -23,6 +23,8 @@ from rclpy.logging import LoggingSeverity
 from rclpy.node import Node
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.live.tally import Fate
+from uw_restore_ros.messages.kinds import Message
 from uw_restore_ros.ros.environment import loopback, tune_this_process
 from uw_restore_ros.ros.replay.camera import Camera
 from uw_restore_ros.ros.replay.sink import Sink, Watcher
@@ -60,7 +62,7 @@ class Rig:
             command = [sys.executable, *arguments]
             self.process = subprocess.Popen(command, stdout=file, stderr=file)
 
-    def warm_up(self, message: Any) -> float:
+    def warm_up(self, message: Message) -> float:
         """Send a frame until every topic is flowing. Return the seconds from start to the first."""
         due = 0.0
 
@@ -77,7 +79,7 @@ class Rig:
         self._settle()
         return first
 
-    def play(self, messages: Iterable[Any]) -> Run:
+    def play(self, messages: Iterable[Message]) -> Run:
         """Send each message as it comes, and find out what became of it."""
         self.sink.clear()
         before, stamps = self.sink.totals(), array("q")
@@ -108,7 +110,7 @@ class Rig:
                 return False
             seen, totals = self._periods(), self.sink.totals()
             before, state = state, (self.sink.counts(), totals)
-            ended = totals["restored"] + totals["skipped"] + totals["rejected"]
+            ended = sum(totals[fate] for fate in get_args(Fate))
             return state == before and ended >= totals["received"]
 
         self.wait(settled)

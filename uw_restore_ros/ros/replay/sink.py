@@ -12,7 +12,7 @@ import sensor_msgs.msg
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
-from uw_restore_ros.messages.outputs import TOPICS
+from uw_restore_ros.messages.topics import TOPICS
 from uw_restore_ros.ros.replay.camera import now
 
 Watcher = Callable[[str, int, bytes], None]  # topic, stamp in nanoseconds, CDR

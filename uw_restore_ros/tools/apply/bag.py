@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from posixpath import join
-from typing import Any
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags import Bag, Topic, bag_files, find_cameras, open_bag
 from uw_restore_ros.media.bags.writer import BagWriter, bag_file_names
-from uw_restore_ros.tools.apply.bag_camera import Camera
+from uw_restore_ros.tools.apply.bag_camera import BagCamera, Decoded
 from uw_restore_ros.tools.apply.destination import staged
 from uw_restore_ros.tools.apply.job import Job, progress_bar
 from uw_restore_ros.tools.apply.overlap import overlapped
 
-Record = tuple[Topic, int, Any]
+Record = tuple[Topic, int, bytes | memoryview]
 # Records up to and including one camera frame, and that frame's header and pixels.
-Batch = tuple[list[Record], Any]
+Batch = tuple[list[Record], Decoded | None]
 # Small messages go between threads in batches, since handing one over costs more than writing it.
 _BATCH_RECORDS, _BATCH_BYTES = 1000, 4 << 20
 
@@ -31,7 +29,9 @@ def restore_bag(job: Job) -> None:
         open_bag(job.source, scratch=draft) as bag,
     ):
         taken = {topic.name.strip("/") for topic in bag.topics}
-        cameras = {topic: Camera(job, bag, topic, taken) for topic in find_cameras(bag, job.topics)}
+        cameras = {
+            topic: BagCamera(job, bag, topic, taken) for topic in find_cameras(bag, job.topics)
+        }
         with (
             BagWriter(draft, name) as writer,
             progress_bar("Messages", sum(topic.count for topic in bag.topics)) as advance,
@@ -45,11 +45,11 @@ def restore_bag(job: Job) -> None:
                 advance(len(originals))
     job.problems += bag.problems
     for camera in cameras.values():
-        source, target = camera.topic.name, join(camera.namespace, "restored")
-        job.notes.append(f"Restored {camera.restored} frames of {source} to {target}.")
+        job.notes += camera.notes()
         if camera.rejected:
             job.problems.append(
-                f"{camera.rejected} frame(s) of {source} were only copied. {camera.rejection}"
+                f"{camera.rejected} frame(s) of {camera.topic.name} were only copied. "
+                f"{camera.rejection}"
             )
     job.notes.append(f"Wrote the bag {job.output}.")
 
@@ -67,7 +67,7 @@ def _check_folder(output: Path, files: list[Path]) -> None:
         )
 
 
-def _batches(bag: Bag, cameras: dict[Topic, Camera]) -> Iterator[Batch]:
+def _batches(bag: Bag, cameras: dict[Topic, BagCamera]) -> Iterator[Batch]:
     records: list[Record] = []
     size = 0
     for record in bag.records():
@@ -81,13 +81,13 @@ def _batches(bag: Bag, cameras: dict[Topic, Camera]) -> Iterator[Batch]:
     yield records, None
 
 
-def _restore(cameras: dict[Topic, Camera], batch: Batch) -> tuple[list[Record], list[Record]]:
+def _restore(cameras: dict[Topic, BagCamera], batch: Batch) -> tuple[list[Record], list[Record]]:
     """Return a batch's records, and those made from its frame, which share its time."""
     records, frame = batch
     for camera in cameras.values():
         for topic, _, data in records:
             if topic.name == camera.info.name:
-                camera.calibrate(data)
+                camera.calibrate(bytes(data))
     if frame is None:
         return records, []
     topic, nanoseconds, _ = records[-1]

@@ -1,8 +1,9 @@
 """The options of `uw-restore apply`."""
 
 from enum import Enum
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -41,25 +42,22 @@ def apply(
         Transport, Option(help="Bags: how restored images are stored; same is as the camera's.")
     ] = Transport.same,
     bits: Annotated[
-        int, Option(min=8, max=16, help="Bags: the low bits that a 16-bit camera uses.")
-    ] = 16,
+        int | None,
+        Option(min=8, max=16, help="The low bits that a 16-bit camera uses. Default: recognised."),
+    ] = None,
     model: Annotated[str, Option(help="A shipped model's name, or an ONNX file.")] = "hybrur-rt",
     backend: Annotated[str, Option(help="auto, tensorrt, cuda or cpu.")] = "auto",
     threads: Annotated[int, Option(min=0, help="Threads for restoring; 0 chooses.")] = 0,
 ) -> None:
     """Restore an image, a folder of images, a video or a bag. Needs no ROS."""
+    from uw_restore_ros import Restorer
     from uw_restore_ros.tools.apply.job import Job
     from uw_restore_ros.tools.apply.run import Stopped, run
-
-    def load_restorer() -> Any:
-        from uw_restore_ros import Restorer
-
-        return Restorer(model, backend, threads=threads, strength=strength, smoothing=smoothing)
 
     job = Job(
         source,
         output,
-        load_restorer,
+        partial(Restorer, model, backend, threads=threads, strength=strength, smoothing=smoothing),
         force=force,
         maps=["depth"] * depth + ["backscatter"] * backscatter,
         side_by_side=side_by_side,
@@ -67,7 +65,7 @@ def apply(
         crf=crf,
         topics=topic or (),
         transport=transport.value,
-        bits=bits,
+        bits=bits or 0,
     )
     try:
         run(job)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from uw_restore_ros import Restorer, Result
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.panels import side_by_side
 from uw_restore_ros.messages.preview import colour_depth
@@ -22,7 +22,7 @@ _WIDEST_PANEL = 1920
 class Job:
     source: Path
     output: Path
-    load_restorer: Callable[[], Any]
+    load_restorer: Callable[[], Restorer]
     force: bool = False
     maps: Sequence[str] = ()  # any of "depth" and "backscatter"
     side_by_side: bool = False
@@ -30,11 +30,11 @@ class Job:
     crf: int = 18
     topics: Sequence[str] = ()
     transport: str = "same"
-    bits: int = 16
+    bits: int = 0  # 0 recognises them
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # each makes the exit status 1
 
-    def restorer(self) -> Any:
+    def restorer(self) -> Restorer:
         restorer = self.load_restorer()
         if self.maps and not restorer.model.has_depth:
             raise RestoreError(f"The model {restorer.model.name} gives no depth or backscatter.")
@@ -45,12 +45,12 @@ class Job:
         """The maps that get files of their own, and are not panels of the one view."""
         return () if self.side_by_side else self.maps
 
-    def pictures(self, raw: np.ndarray, result: Any) -> dict[str, np.ndarray]:
+    def pictures(self, raw: np.ndarray, result: Result) -> dict[str, np.ndarray]:
         """Return the output itself as `RESTORED`, and a picture for each of `map_files`."""
         pictures = {RESTORED: result.image}
-        if "depth" in self.maps:
+        if "depth" in self.maps and result.depth is not None:
             pictures["depth"] = colour_depth(result.depth, result.open_water)
-        if "backscatter" in self.maps:
+        if "backscatter" in self.maps and result.backscatter is not None:
             pictures["backscatter"] = result.backscatter
         if not self.side_by_side:
             return pictures

@@ -5,18 +5,20 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+
+from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.media.photos.album import Album
 from uw_restore_ros.media.photos.reader import (
     IMAGE_FORMATS,
     Photo,
     is_image,
     list_files,
-    read_image,
-    read_photo,
 )
 from uw_restore_ros.media.photos.writer import write_photo
+from uw_restore_ros.samples import to_bgr8
 from uw_restore_ros.tools.apply.destination import staged
 from uw_restore_ros.tools.apply.job import RESTORED, Job, beside, progress_bar
 from uw_restore_ros.tools.apply.overlap import overlapped
@@ -57,45 +59,46 @@ def _restore_all(job: Job, names: dict[Path, Path], folder: Path, inputs: list[P
     """Restore each image to its name in `folder`, and return how many were."""
     endings = [ending for kind in job.map_files for ending in _MAP_ENDINGS[kind]]
     maps = [beside(name, ending) for name in names.values() for ending in endings]
-    done = 0
+    done, album = 0, Album(list(names), job.bits)
     with staged(folder, [*names.values(), *maps], inputs=inputs, force=job.force) as draft:
         restorer = job.restorer()
-        water = _survey(restorer, list(names)) if job.survey else None
+        water = _survey(restorer, album, list(names)) if job.survey else None
         with (
             progress_bar("Images", len(names)) as advance,
             overlapped(
-                _read(job, names), partial(_restore, job, restorer, water), lead=1
+                _read(job, album, names), partial(_restore, job, restorer, water), lead=1
             ) as results,
         ):
             for photos in results:
                 done += _write(job, draft, photos)
                 advance(1)
+    job.notes += album.notes()
     return done
 
 
-def _survey(restorer: Any, paths: list[Path]) -> Any:
-    def readable() -> Iterator[Any]:
+def _survey(restorer: Restorer, album: Album, paths: list[Path]) -> np.ndarray:
+    def readable() -> Iterator[np.ndarray]:
         sample = paths[:: -(-len(paths) // _SURVEYED)]
         with progress_bar("Survey", len(sample)) as advance:
             for path in sample:
                 with suppress(RestoreError):  # reported when its turn comes to be restored
-                    yield read_image(path)
+                    yield to_bgr8(album.read(path).pixels)
                 advance(1)
 
     return restorer.survey(readable())
 
 
-def _read(job: Job, names: dict[Path, Path]) -> Iterator[tuple[Path, Photo | None]]:
+def _read(job: Job, album: Album, names: dict[Path, Path]) -> Iterator[tuple[Path, Photo | None]]:
     for path, name in names.items():
         try:
-            yield name, read_photo(path)
+            yield name, album.read(path)
         except RestoreError as error:
             job.problems.append(str(error))
             yield name, None
 
 
 def _restore(
-    job: Job, restorer: Any, water: Any, item: tuple[Path, Photo | None]
+    job: Job, restorer: Restorer, water: np.ndarray | None, item: tuple[Path, Photo | None]
 ) -> dict[Path, Photo]:
     name, photo = item
     if photo is None:
@@ -106,7 +109,7 @@ def _restore(
     # A view of several pictures is no photo from that camera, so it gets no EXIF.
     photos = {name: Photo(picture) if job.side_by_side else replace(photo, pixels=picture)}
     photos |= {beside(name, f"{kind}.png"): Photo(pictures[kind]) for kind in pictures}
-    if "depth" in pictures:
+    if "depth" in pictures and result.depth is not None:
         photos[beside(name, "depth.tif")] = Photo(result.depth)
     return photos
 

@@ -4,15 +4,15 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import av
 import cv2
 import numpy as np
 
+from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.video.reader import Video
-from uw_restore_ros.media.video.writer import WRITABLE_ENDINGS, Frame, Look, VideoWriter
+from uw_restore_ros.media.video.writer import WRITABLE_ENDINGS, Look, TimedPicture, VideoWriter
 from uw_restore_ros.tools.apply.destination import staged
 from uw_restore_ros.tools.apply.job import RESTORED, Job, beside, progress_bar
 from uw_restore_ros.tools.apply.overlap import overlapped
@@ -29,7 +29,7 @@ def restore_video(job: Job) -> None:
         draft = stack.enter_context(
             staged(output.parent, [name, *maps.values()], inputs=[job.source], force=job.force)
         )
-        video = stack.enter_context(closing(Video(job.source)))
+        video = stack.enter_context(closing(Video(job.source, job.bits)))
         look = replace(video.look, deep=False, chroma="420") if job.side_by_side else video.look
         tags = video.container.metadata
         main = VideoWriter(draft / name, look, audio=video.audio, tags=tags, crf=job.crf)
@@ -51,6 +51,8 @@ def restore_video(job: Job) -> None:
         others = len(video.container.streams) - len(video.audio) - 1
     job.problems += video.problems
     job.notes.append(f"Restored {frames} frames to {output}.")
+    if video.depth.note:
+        job.notes.append(video.depth.note)
     if others:
         job.notes.append(f"Left out {others} other track(s), such as telemetry or subtitles.")
 
@@ -67,8 +69,8 @@ def _output(job: Job) -> Path:
 
 
 def _restore(
-    job: Job, restorer: Any, time_base: float, item: Frame | av.Packet
-) -> dict[str, Frame] | av.Packet:
+    job: Job, restorer: Restorer, time_base: float, item: TimedPicture | av.Packet
+) -> dict[str, TimedPicture] | av.Packet:
     if isinstance(item, av.Packet):
         return item
     result = restorer.restore(item.pixels, item.pts * time_base)

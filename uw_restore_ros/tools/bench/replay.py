@@ -12,8 +12,9 @@ from sensor_msgs.msg import CompressedImage
 from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.recording import Recording, Size
-from uw_restore_ros.messages import outputs
+from uw_restore_ros.messages import topics as names
 from uw_restore_ros.messages.decoding import decode
+from uw_restore_ros.messages.kinds import Message
 from uw_restore_ros.ros.replay.frames import messages, opening, paced
 from uw_restore_ros.ros.replay.rig import RELAY, Rig, Run, open_rig, restore_node
 from uw_restore_ros.ros.replay.sink import Watcher
@@ -44,14 +45,14 @@ def node_subject(
     parameters: Sequence[str] = (),
 ) -> Subject:
     """Describe the real node. Without `topics`: the picture, and depth and backscatter if any."""
-    if unknown := set(topics) - outputs.TOPICS.keys():
-        raise RestoreError(f"There is no output {min(unknown)}. Use {', '.join(outputs.TOPICS)}.")
+    if unknown := set(topics) - names.TOPICS.keys():
+        raise RestoreError(f"There is no output {min(unknown)}. Use {', '.join(names.TOPICS)}.")
     # Loading here fills the caches.
     restorer = Restorer(model, backend, threads=threads)
     name, has_depth = restorer.model.name, restorer.model.has_depth
-    if not has_depth and not outputs.SMALL.isdisjoint(topics):
+    if not has_depth and not names.SMALL.isdisjoint(topics):
         raise RestoreError(f"The model {name} gives no depth and no backscatter.")
-    usual = [outputs.RESTORED, *([outputs.RELATIVE, outputs.BACKSCATTER] if has_depth else [])]
+    usual = [names.RESTORED, *([names.RELATIVE, names.BACKSCATTER] if has_depth else [])]
     # A GPU is asked for by name, or the node's first frames would be served from the CPU.
     asked = backend if restorer.backend == "cpu" else restorer.backend
     arguments = restore_node(model, asked, threads, parameters)
@@ -73,7 +74,7 @@ class Replay:
         kept = opening(frames) if self.loop else [next(frames)]
         first = kept[0][1]
         compressed = isinstance(first, CompressedImage)
-        topics = subject.topics or [outputs.COMPRESSED if compressed else outputs.RESTORED]
+        topics = subject.topics or [names.COMPRESSED if compressed else names.RESTORED]
         with open_rig(subject.arguments, topics, watcher) as rig:
             start = rig.warm_up(first)
 
@@ -95,11 +96,11 @@ class Replay:
         }, run
 
 
-def timed(rig: Rig, stream: Iterator[Any]) -> tuple[Figures, Run]:
+def timed(rig: Rig, stream: Iterator[Message]) -> tuple[Figures, Run]:
     """Play messages through a node that is warm, and sum up what happened."""
     usage = Usage(rig.process.pid)
 
-    def watched() -> Iterator[Any]:
+    def watched() -> Iterator[Message]:
         with usage:
             yield from stream
 

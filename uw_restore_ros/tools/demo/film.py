@@ -11,12 +11,13 @@ from typer import echo
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
-from uw_restore_ros.media.bags import TYPES
+from uw_restore_ros.media.bags import Bag, Topic
+from uw_restore_ros.media.bags.cameras import IMAGE
 from uw_restore_ros.media.panels import side_by_side
 from uw_restore_ros.media.recording import Recording
 from uw_restore_ros.media.video.reader import write_video
 from uw_restore_ros.messages.decoding import decode
-from uw_restore_ros.messages.outputs import BACKSCATTER, PREVIEW, RELATIVE, RESTORED
+from uw_restore_ros.messages.topics import BACKSCATTER, PREVIEW, RELATIVE, RESTORED
 from uw_restore_ros.ros.replay.rig import Run
 from uw_restore_ros.tools.bench.replay import Replay, node_subject
 
@@ -34,7 +35,7 @@ def film(recording: Recording, model: str, backend: str, picture: Path, video: P
     panels: Panels = defaultdict(dict)
 
     def keep(topic: str, stamp: int, data: bytes) -> None:
-        panels[stamp][topic] = _shrunk(decode(TYPES.deserialize_cdr(data, "sensor_msgs/msg/Image")))
+        panels[stamp][topic] = _shrunk(decode(Bag.message(Topic(topic, IMAGE), data)))
 
     echo(f"Playing {recording.name} through the node, over DDS on loopback.")
     replay = Replay(recording, encoding="bgr8", seconds=SECONDS)

@@ -4,11 +4,14 @@ import itertools
 import time
 
 import cameras
+import pytest
 import senders
+from rcl_interfaces.msg import ParameterEvent
 from rig import SCENE, WARN, difference, pixels
 from sensor_msgs.msg import CameraInfo
+from waiting import DEADLINE
 
-from uw_restore_ros.messages.decoding import stamp_seconds
+from uw_restore_ros.messages.kinds import stamp_seconds
 
 OTHER = cameras.scene(96, 128)[::-1].copy()
 
@@ -38,15 +41,26 @@ def test_rtp_is_restored_stamped_and_picked_up_again_after_a_drop(rig):
         assert {info.k[0] for info in infos} == {500 * restored.width / 640}
 
 
-def test_rtsp_reconnects_and_shows_no_password(rig):
+@pytest.mark.parametrize(
+    "address",
+    [
+        "crew:hunter2/#@127.0.0.1:{port}/video",
+        "127.0.0.1:{port}/user=crew_password=hunter2",
+    ],
+)
+def test_rtsp_reconnects_and_shows_no_password(rig, address):
+    events = rig.listen("/parameter_events", kind=ParameterEvent)
     clips = [senders.rtp_pictures([scene] * 15) for scene in (SCENE, OTHER)]
-    with senders.rtsp_server(itertools.cycle(clips)) as port:
-        node = rig.start(stream=f"rtsp://crew:hunter2@127.0.0.1:{port}/video", strength=0.0)
+    with senders.rtsp_server(itertools.cycle(clips), "crew:hunter2/#") as port:
+        node = rig.start(
+            stream=f"rtsp://{address.format(port=port)}",
+            strength=0.0,
+            how={"UW_RESTORE_STREAM_CREDENTIALS": "crew:hunter2/#"},
+        )
         restored = rig.listen("restored/image")
         rig.until(lambda: {each.width for each in restored} == {64, 128})
         assert difference(pixels(next(e for e in restored if e.width == 128)), OTHER) < 3
-        status = rig.status()
+        assert rig.status().input == rig.get("stream") == f"rtsp://127.0.0.1:{port}"
         node.terminate()
-        assert node.wait(2) == 0
-    assert status.input == f"rtsp://127.0.0.1:{port}/video"
-    assert "hunter2" not in node.log() + str(rig.reports)
+        assert node.wait(DEADLINE) == 0
+    assert "hunter2" not in node.log() + str(rig.reports) + str(events)

@@ -1,0 +1,36 @@
+"""The names of a camera's topics, and of the outputs."""
+
+from posixpath import dirname, join
+
+
+def raw_topic(image: str) -> str:
+    """Return the topic that `image` is, or is the compressed form of."""
+    return image.removesuffix("/compressed")
+
+
+def info_topic(image: str) -> str:
+    """Return the topic of the CameraInfo that image_transport pairs with `image`."""
+    return join(dirname(raw_topic(image)), "camera_info")
+
+
+RAW = "image_raw"
+RESTORED, COMPRESSED = "restored/image", "restored/image/compressed"
+BACKSCATTER, RELATIVE, PREVIEW = "backscatter/image", "depth/relative", "depth/preview"
+METRIC, POINTS = "depth/image", "depth/points"
+RAW_INFO, RESTORED_INFO, BACKSCATTER_INFO, DEPTH_INFO = map(
+    info_topic, (RAW, RESTORED, BACKSCATTER, RELATIVE)
+)
+COMPRESSED_INFO = "restored/image/camera_info"
+
+# Each output topic's type in sensor_msgs, the picture first.
+TOPICS = {
+    RESTORED: "Image",
+    COMPRESSED: "CompressedImage",
+    **dict.fromkeys((RELATIVE, BACKSCATTER, PREVIEW), "Image"),
+    **dict.fromkeys((RESTORED_INFO, COMPRESSED_INFO, BACKSCATTER_INFO, DEPTH_INFO), "CameraInfo"),
+    METRIC: "Image",
+    POINTS: "PointCloud2",
+}
+SMALL = frozenset(TOPICS) - {RESTORED, COMPRESSED, RESTORED_INFO, COMPRESSED_INFO}
+# Also offered when the camera is a network stream, which has no topics of its own.
+STREAM_TOPICS = {RAW: "Image", RAW_INFO: "CameraInfo"}

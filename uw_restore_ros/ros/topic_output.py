@@ -1,0 +1,132 @@
+"""The topics as an output: what to make of each frame, and publishing it."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import sensor_msgs.msg
+from rclpy.node import Node
+
+from uw_restore_ros import RestoreError, Result
+from uw_restore_ros.live.ends import Level, Remark
+from uw_restore_ros.live.inbox import Frame
+from uw_restore_ros.live.settings import Settings
+from uw_restore_ros.live.supervisor import Supervisor
+from uw_restore_ros.messages import topics
+from uw_restore_ros.messages.builder import Builder
+from uw_restore_ros.messages.kinds import Header
+from uw_restore_ros.messages.outputs import Jpeg, Outgoing
+from uw_restore_ros.ros.publishers import Publishers
+from uw_restore_ros.ros.scale import Scale
+
+_BUILDER = Builder.for_rclpy(sensor_msgs.msg)
+_TOPSIDE = frozenset({topics.COMPRESSED, topics.PREVIEW, topics.BACKSCATTER})
+_IN_METRES = frozenset({topics.METRIC, topics.POINTS})
+_PAIRED = Remark(
+    Level.WARN,
+    f"jpeg_max_width is set aside, since a subscriber pairs the JPEG with {topics.RESTORED_INFO}, "
+    f"which describes {topics.RESTORED}. Have it read {topics.COMPRESSED_INFO}.",
+)
+
+
+class TopicOutput:
+    def __init__(self, node: Node, settings: Settings, supervisor: Supervisor) -> None:
+        self.publishers, self.scale = Publishers(node, settings), Scale(node)
+        self.last_remarks: list[Remark] = []  # on the last frame
+        self._supervisor = supervisor
+        self._topside_due = -math.inf
+
+    def poll(self) -> bool:
+        self.publishers.give_way()
+        heard = self.publishers.heard()
+        if _IN_METRES.isdisjoint(heard):
+            self.scale.stop()
+        else:
+            self.scale.listen()
+        if not heard:
+            self.last_remarks = []
+        return bool(heard)
+
+    def wanted(self, frame: Frame, settings: Settings) -> set[str]:
+        heard, now = self.publishers.heard(), frame.arrival
+        if settings.topside_max_rate:
+            period = 1 / settings.topside_max_rate
+            if now < self._topside_due <= now + period:
+                return heard - _TOPSIDE
+            # Counting from when it was due keeps the mean rate, though frames come a little late.
+            late = now - self._topside_due
+            self._topside_due = now + period - (late if 0 <= late < period else 0)
+        return heard
+
+    def prepare(
+        self, frame: Frame, raw: np.ndarray, wanted: set[str], settings: Settings
+    ) -> "Publication":
+        (height, width), calibration = raw.shape[:2], frame.calibration
+        remarks = []
+        if calibration and (fitting := calibration.fitting(width, height)):
+            remarks.append(
+                Remark(Level.OK if calibration.fits(width, height) else Level.WARN, fitting)
+            )
+        jpeg = Jpeg(settings.jpeg_quality, settings.jpeg_max_width)
+        # image_transport gives both transports one camera_info, which can describe only one size.
+        if 0 < jpeg.max_width < width and topics.RESTORED_INFO in wanted:
+            if topics.RESTORED not in wanted:
+                jpeg = jpeg._replace(has_info=topics.COMPRESSED in self.publishers.heard())
+            elif self.publishers.jpeg_is_paired_with_full_info():
+                jpeg = jpeg._replace(max_width=0)
+                remarks.append(_PAIRED)
+        outgoing = Outgoing(_BUILDER, frame.header, raw, wanted, calibration, jpeg)
+        return Publication(self, outgoing, frame.header, wanted, settings, remarks)
+
+    def remarks(self) -> Iterator[Remark]:
+        yield from self.last_remarks
+        yield from self.publishers.remarks()
+        restorer = self._supervisor.restorer
+        if restorer and not restorer.model.has_depth and topics.SMALL & self.publishers.heard():
+            text = f"The model {restorer.model.name} gives no depth and no backscatter."
+            yield Remark(Level.WARN, text)
+
+
+@dataclass
+class Publication:
+    """One frame on its way to the topics."""
+
+    output: TopicOutput
+    outgoing: Outgoing
+    header: Header
+    wanted: set[str]
+    settings: Settings
+    remarks: list[Remark]
+
+    @property
+    def canvas(self) -> np.ndarray | None:
+        return self.outgoing.canvas
+
+    def send(self, result: Result | None) -> float:
+        self.outgoing.finish(result)
+        failures: list[str] = []
+        seconds = self._publish(self.wanted - _IN_METRES, failures)
+        if self.wanted & _IN_METRES and result and result.depth is not None:
+            try:
+                self.outgoing.measure(self.output.scale.axis_range(self.header, self.settings))
+            except RestoreError as error:
+                self.remarks.append(Remark(Level.WARN, f"No metric depth. {error}"))
+            seconds += self._publish(self.wanted & _IN_METRES, failures)
+        self.output.last_remarks = self.remarks
+        if failures:
+            raise RestoreError(" ".join(failures))
+        return seconds
+
+    def _publish(self, wanted: set[str], failures: list[str]) -> float:
+        seconds = 0.0
+        for topic in filter(wanted.__contains__, self.output.publishers.kinds):
+            try:
+                if message := self.outgoing.message(topic):
+                    began = time.monotonic()
+                    self.output.publishers.publish(topic, message)
+                    seconds += time.monotonic() - began
+            except Exception as error:  # the other topics still get the frame
+                failures.append(f"{topic}: {str(error) or repr(error)}")
+        return seconds
