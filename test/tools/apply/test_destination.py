@@ -161,7 +161,7 @@ def test_an_interrupted_run_leaves_nothing_that_looks_finished(here, source, out
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             deadline = time.monotonic() + 180
-            while not any(here.glob(".unfinished-*/output/*")):
+            while not any(here.glob(".unfinished-*/*/*")):
                 assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.02)
             process.send_signal(stop)

@@ -2,12 +2,12 @@
 
 import os
 import signal
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.files import written_aside
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -24,17 +24,16 @@ def staged(
     folder = Path(os.path.realpath(folder))
     protected = {_identity(path) for path in inputs if path.exists()}
     _check(folder, names, protected, force)
-    # On the output's own file system, so that moving is only renaming.
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=nearest) as hidden:
-        draft = Path(hidden, "output")
-        draft.mkdir()
-        yield draft
-        for name in names:
-            _flush(draft / name)
+
+    @contextmanager
+    def moving() -> Iterator[None]:
         _check(folder, names, protected, force)  # hours may have passed
         with _undisturbed():
-            _move(draft, folder)
+            yield
+
+    with written_aside(folder, moving) as draft:
+        draft.mkdir()
+        yield draft
 
 
 def _check(
@@ -62,22 +61,6 @@ def _identity(path: Path) -> tuple[int, int]:
     """The same for every name of a file: links of both kinds, other mounts, other case."""
     status = path.stat()
     return status.st_dev, status.st_ino
-
-
-def _flush(path: Path) -> None:
-    """Get a file onto the disk before it takes its name, which may be an older output's."""
-    if path.exists():
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
-
-
-def _move(draft: Path, target: Path) -> None:
-    if draft.is_dir() and target.is_dir():
-        for child in sorted(draft.iterdir()):
-            _move(child, target / child.name)
-    elif draft.is_file() or any(draft.iterdir()):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(target)
 
 
 @contextmanager
