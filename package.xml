@@ -12,6 +12,7 @@
   <license file="LICENSE">Apache-2.0</license>
 
   <!-- Python libraries come from pip, in a virtual environment: see docs/install.md. -->
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
