@@ -1,12 +1,19 @@
 """Play a bag or a video through the node. Takes every argument of restore.launch.py."""
 
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    IncludeLaunchDescription,
+    RegisterEventHandler,
+    Shutdown,
+)
+from launch.event_handlers import OnProcessExit
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
 from uw_restore_ros.paths import shipped
+from uw_restore_ros.ros.arguments import CANNOT_START
 
 # The player's parameters. Name: type, default, description.
 ARGUMENTS = {
@@ -41,4 +48,8 @@ def generate_launch_description() -> LaunchDescription:
         on_exit=Shutdown(),
     )
     restore = IncludeLaunchDescription(str(shipped("launch") / "restore.launch.py"))
-    return LaunchDescription([*declared, namespace, restore, player])
+    # The player would wait for ever for a node that cannot start.
+    give_up = OnProcessExit(
+        on_exit=lambda exited, _: Shutdown() if exited.returncode == CANNOT_START else None
+    )
+    return LaunchDescription([*declared, namespace, RegisterEventHandler(give_up), restore, player])

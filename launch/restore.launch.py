@@ -1,13 +1,22 @@
 """Restore one camera. The other launch files include this one."""
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    LogInfo,
+    OpaqueFunction,
+    TimerAction,
+)
 from launch.conditions import IfCondition
+from launch.events.process import ProcessExited
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from launch import LaunchContext, LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
+from uw_restore_ros.live.settings import SETTINGS, refuse_misspellings
 from uw_restore_ros.paths import shipped
+from uw_restore_ros.ros.arguments import CANNOT_START
 from uw_restore_ros.ros.environment import tuning
 
 # Name: default, description.
@@ -18,30 +27,40 @@ ARGUMENTS = {
     "params_file": (str(shipped("config") / "restore.yaml"), "The node's parameters."),
     "rviz": ("false", "Show the topics in rviz."),
 }
-# Parameters that an argument overrides. Left empty, params_file decides.
+# Each parameter is an argument too. Left empty, params_file decides. Name: type, description.
 OVERRIDES = {
-    "model": str,
-    "backend": str,
-    "threads": int,
-    "strength": float,
-    "calibration_file": str,
-    "stream": str,
-    "stream_delay": float,
-    "frame_id": str,
-    "jpeg_max_width": int,
-    "topside_max_rate": float,
-    "metric_depth": bool,
-    "fixed_range": float,
-    "range_frame": str,
-    "use_sim_time": bool,
+    **{name: (type(setting.default), setting.about) for name, setting in SETTINGS.items()},
+    "use_sim_time": (bool, "Take the time from /clock."),
 }
+RESPAWN_DELAY = 1.0  # seconds
+
+
+def respawn(exited: ProcessExited, context: LaunchContext) -> list[Action]:
+    """launch's own respawn cannot tell a crash from a bad setting, and would repeat for ever."""
+    if context.is_shutdown:
+        return []
+    if exited.returncode == CANNOT_START:
+        return [LogInfo(msg="uw_restore cannot start, and is not tried again. Its error says why.")]
+    # The very command, since any namespace or remapping of an including file is out of scope now.
+    again = ExecuteProcess(
+        cmd=exited.cmd,
+        cwd=exited.cwd,
+        env=exited.env,
+        prefix="",  # it is in the command already
+        name="restore_node",
+        output="screen",
+        on_exit=respawn,
+    )
+    return [TimerAction(period=RESPAWN_DELAY, actions=[again])]
 
 
 def nodes(context: LaunchContext) -> list[Node]:
+    typed = [argument.partition(":=")[0] for argument in context.argv]
+    refuse_misspellings(typed, [*ARGUMENTS, *OVERRIDES])
     given = context.launch_configurations
     overrides = {
         name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-        for name, kind in OVERRIDES.items()
+        for name, (kind, _) in OVERRIDES.items()
         if given[name]
     }
     shared = {
@@ -55,8 +74,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         name="uw_restore",
         parameters=[given["params_file"], overrides],
         output="screen",
-        respawn=True,
-        respawn_delay=1.0,
+        on_exit=respawn,
         **shared,
     )
     fixed_frame = ["-f", given["frame_id"]] if given["frame_id"] else []
@@ -71,7 +89,7 @@ def nodes(context: LaunchContext) -> list[Node]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    arguments = ARGUMENTS | {name: ("", f"Overrides the parameter {name}.") for name in OVERRIDES}
+    arguments = ARGUMENTS | {name: ("", about) for name, (_, about) in OVERRIDES.items()}
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=about)
         for name, (default, about) in arguments.items()

@@ -13,8 +13,12 @@ from pathlib import Path
 import cameras
 import numpy as np
 import pytest
+import recordings
 import senders
 from rig import SCENE, image, open_rig, pixels
+from waiting import DEADLINE
+
+from uw_restore_ros.live.settings import SETTINGS
 
 CHECKOUT = Path(__file__).parents[1]
 ROS2 = shutil.which("ros2")
@@ -99,6 +103,64 @@ def test_restore_takes_arguments_and_respawns_a_crashed_node(rig):
     process.send_signal(signal.SIGINT)
     assert process.wait(20) == 0
     assert re.search("restore_node.*finished cleanly", process.log())
+
+
+@needs_ros2
+def test_a_respawned_node_stays_in_the_namespace_that_an_including_file_pushed(rig):
+    (file := rig.folder / "vehicle.launch.xml").write_text(
+        '<launch><group><push-ros-namespace namespace="rov"/>'
+        '<include file="$(find-pkg-share uw_restore_ros)/launch/restore.launch.py"/>'
+        "</group></launch>"
+    )
+    process, camera = (
+        rig.sourced(ROS2, "launch", file, "strength:=0"),
+        rig.publisher("rov/image_raw"),
+    )
+    for deaths in (1, 2):
+        rig.exchange(camera, image(), "rov/restored/image")
+        os.kill(int(re.findall(r"started with pid \[(\d+)\]", process.log())[-1]), signal.SIGKILL)
+        rig.until(lambda count=deaths: process.log().count("process has died") == count)
+    assert np.array_equal(pixels(rig.exchange(camera, image(), "rov/restored/image")), SCENE)
+
+
+@needs_ros2
+def test_every_parameter_is_an_argument(rig):
+    (rig.folder / "front.ini").write_text(cameras.OST_FILE)
+    values = {
+        **{name: each.default for name, each in SETTINGS.items() if each.default != ""},
+        **{name: each.limits[1] for name, each in SETTINGS.items() if each.limits},
+        **{name: each.choices[-1] for name, each in SETTINGS.items() if each.choices},
+        "model": rig.model,
+        "frame_id": "1",
+        "range_frame": "true",
+        "stream": "udp://127.0.0.1:9",
+        "metric_depth": True,
+        "autostart": False,
+        "stream_credentials_file": "login",
+        "calibration_file": (rig.folder / "front.ini").as_uri(),
+        "calibration_camera": "front",
+    }
+    launch(rig, "restore", *(f"{name}:={values[name]}" for name in SETTINGS))
+    assert {name: rig.get(name) for name in SETTINGS} == values
+
+
+@needs_ros2
+@pytest.mark.parametrize(
+    ("name", "argument", "cause"),
+    [
+        ("restore", "strenght:=0", "Did you mean strength?"),
+        ("restore", "strength:=2", "strength must be"),
+        ("restore", "model:=missing", "no model 'missing'"),
+        ("bluerov", "stream:=http://a:hunter2@127.0.0.1", "The stream must be"),
+        ("replay", "calibration_file:=missing.ini", "Cannot read the calibration"),
+    ],
+)
+def test_a_bad_setting_ends_the_launch_with_the_cause(rig, name, argument, cause):
+    bag = recordings.make_bag(rig.folder / "dive", recordings.dive())
+    process = launch(rig, name, argument, f"bag:={bag}")
+    process.wait(DEADLINE)
+    assert cause in process.log() and "hunter2" not in process.log()
+    assert len(re.findall("restore_node.*process started", process.log())) <= 1
 
 
 @needs_ros2
