@@ -56,7 +56,7 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "  \n\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "  \n\n"])
 @pytest.mark.parametrize(
     ("text", "expected"),
     [(ROS, OF_A_PAIR), (OST, OF_A_PAIR), (KALIBR, ALONE), (OPENCV, ALONE)],
@@ -64,6 +64,10 @@ def read(tmp_path):
 )
 def test_each_format_as_editors_save_it(read, text, expected, ending, encoding):
     assert read(f"{text}# at 12 °C\n".replace("\n", ending), encoding=encoding) == expected
+
+
+def test_no_break_spaces_from_a_web_page(read):
+    assert read(ROS.replace(" ", "\xa0")) == OF_A_PAIR
 
 
 def test_what_opencv_itself_writes(tmp_path):
@@ -120,7 +124,7 @@ def test_one_of_several_cameras_must_be_named(read, text, first, second):
         (FOUR, "both a fisheye and"),
         (OPENCV.replace("image_width", "w"), "'image_width' is missing"),
         (OPENCV.replace("0., 0., 1. ]", "319.5, 239.5, 1. ]"), "transposed"),
-        (KALIBR.replace("pinhole", "omni"), "no omni camera_model"),
+        (KALIBR.replace("pinhole", "omni"), "'omni', and ROS has only pinhole"),
         (KALIBR.replace("radtan", "fov"), "'fov'"),
     ],
 )

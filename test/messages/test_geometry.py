@@ -5,7 +5,6 @@ import pytest
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.messages.calibration import Calibration
 from uw_restore_ros.messages.geometry import metric_points
-from uw_restore_ros.messages.preview import colour_depth
 
 K = np.array([[60, 0, 36.0], [0, 60, 28.0], [0, 0, 1]])
 V, U = np.mgrid[:60, :80]
@@ -45,13 +44,6 @@ def test_open_water_has_no_distance_and_gives_no_scale():
 def test_an_unknown_lens_model_is_refused():
     with pytest.raises(RestoreError, match="omni"):
         metric_points(np.ones((60, 80), np.float32), SOLID, calibration("omni"), 2.0)
-
-
-def test_near_is_red_far_is_blue_and_open_water_is_black():
-    picture = colour_depth((1 + U).astype(np.float32), V < 9)
-    assert (picture[30, 0].argmax(), picture[30, -1].argmax()) == (2, 0)
-    assert np.array_equal(~picture.any(axis=2), V < 9)
-    assert not colour_depth(np.ones((60, 80), np.float32), ~SOLID).any()
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def read_calibration(path: Path, camera: str = "") -> Calibration:
     try:
         data = path.read_bytes()
         text = data.decode(json.detect_encoding(data), errors="replace")
+        text = "\n".join(unicodedata.normalize("NFKC", text).splitlines())  # no-break spaces too
         is_ost = re.search(r"^\s*\[image\]", text, re.I | re.M)
         return _calibration(_chosen(_ost_cameras(text) if is_ost else _yaml_cameras(text), camera))
     except OSError as error:
@@ -122,8 +124,8 @@ def _calibration(file: Entries) -> Calibration:
 
 def _camera_matrix(file: Entries) -> tuple[float, ...]:
     if "intrinsics" in file:
-        if (model := file.get("camera_model", "pinhole")) != "pinhole":
-            raise ValueError(f"ROS has no {model} camera_model; calibrate it as pinhole")
+        if (model := str(file.get("camera_model", "pinhole")).lower()) != "pinhole":
+            raise ValueError(f"camera_model is {model!r}, and ROS has only pinhole")
         fx, fy, cx, cy = _numbers(file, "intrinsics", 4)
         return fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0
     k = _numbers(file, "camera_matrix", 9)
