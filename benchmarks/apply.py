@@ -27,7 +27,8 @@ from uw_restore_ros import Restorer
 from uw_restore_ros.media.bags import TYPES, Topic
 from uw_restore_ros.media.bags.cameras import COMPRESSED, IMAGE
 from uw_restore_ros.media.bags.writer import BagWriter
-from uw_restore_ros.media.video.reader import read_frames, write_video
+from uw_restore_ros.media.video.reader import read_frames
+from uw_restore_ros.media.video.writer import write_video
 from uw_restore_ros.messages.builder import Builder
 from uw_restore_ros.messages.kinds import Header
 

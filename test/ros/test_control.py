@@ -126,6 +126,7 @@ def test_the_lifecycle_by_hand(rig):
         ({"calibration_file": "missing.yaml"}, "Cannot read the calibration"),
         ({"calibration_file": "package://nowhere/front.ini"}, "no package 'nowhere'"),
         ({"strenght": 0.5}, "Did you mean strength?"),
+        ({"use_sim_time": 3}, "use_sim_time"),
         ({"frame_id": 7}, "frame_id must be text"),
     ],
 )

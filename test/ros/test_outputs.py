@@ -157,8 +157,7 @@ def test_a_stalled_subscriber_does_not_stall_the_node(running):
     try:
         for _ in range(20):
             running.exchange(camera, frame)
-        (writer,) = running.probe.get_publishers_info_by_topic("restored/image")
-        assert writer.qos_profile.history != HistoryPolicy.KEEP_ALL  # which would wait for it
+        assert running.status().frames_failed == 0  # as when a writer gives up waiting
     finally:
         viewer.send_signal(signal.SIGCONT)
         viewer.terminate()

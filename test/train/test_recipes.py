@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from transformers import Dinov2Config, Dinov2Model
 
 from uw_restore_ros import RestoreError, Restorer
-from uw_restore_ros.media.video.reader import write_video
+from uw_restore_ros.media.video.writer import write_video
 from uw_restore_train import runs
 from uw_restore_train.data.library import Library
 from uw_restore_train.networks.hybrur_paper import Architecture, Generator

@@ -49,6 +49,10 @@ class Recording:
             for topic, nanoseconds, data in bag.records(topics):
                 yield nanoseconds / 1e9, topic, data
 
+    def first_time(self) -> float:
+        """Return the seconds of a bag's first frame that can be read."""
+        return next(self._bag_pictures(bits=16))[0]  # a stated depth spares reading on
+
     def pictures(self, size: Size | None = None) -> Iterator[tuple[float, np.ndarray]]:
         """Yield (seconds, uint8 BGR), at `size` if given. There is at least one."""
         for seconds, bgr in self._pictures():
@@ -59,10 +63,10 @@ class Recording:
             return simulated_dive()
         return self._bag_pictures() if self.is_bag else read_frames(self.path)
 
-    def _bag_pictures(self) -> Iterator[tuple[float, np.ndarray]]:
+    def _bag_pictures(self, bits: int = 0) -> Iterator[tuple[float, np.ndarray]]:
         problem, found = "", False
         with self._camera() as (bag, camera):
-            decoder = camera_decoder(bag, camera)
+            decoder = camera_decoder(bag, camera, bits)
             for _, nanoseconds, data in bag.records([camera]):
                 try:
                     picture = to_bgr8(decoder.decode(bag.message(camera, data)))

@@ -39,6 +39,7 @@ def _spin(arguments: list[str]) -> int:
     refuse_strays(arguments[1:])
     try:
         import rclpy
+        from rclpy.exceptions import ParameterException
         from rclpy.signals import SignalHandlerOptions
     except ImportError as error:
         raise RestoreError(
@@ -50,8 +51,12 @@ def _spin(arguments: list[str]) -> int:
         # rclpy's own handlers would shut the context down under the frame thread.
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except Exception as error:  # rclpy has several kinds for a bad command line
-        raise RestoreError(f"ROS cannot start: {without_secrets(str(error))}") from None
-    node = RestoreNode()
+        cause = f"{type(error).__name__}: {without_secrets(str(error))}"
+        raise RestoreError(f"ROS cannot start. {cause}\nSee `uw-restore node --help`.") from None
+    try:
+        node = RestoreNode()
+    except ParameterException as error:  # of those that rclpy declares, such as use_sim_time
+        raise RestoreError(str(error)) from error
     try:
         node.start()
         try:

@@ -7,7 +7,8 @@ import pytest
 from recordings import cut, decoded, make_video, picture, turn
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.video.reader import Video, read_frames, write_video
+from uw_restore_ros.media.video.reader import Video, read_frames
+from uw_restore_ros.media.video.writer import write_video
 
 
 def survey(path):

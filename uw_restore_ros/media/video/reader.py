@@ -1,6 +1,6 @@
-"""Reading video files, and the short way to write one."""
+"""Reading video files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
 from uw_restore_ros.media.orientation import from_display_matrix, upright
-from uw_restore_ros.media.video.writer import Look, TimedPicture, VideoWriter
+from uw_restore_ros.media.video.writer import Look, TimedPicture
 from uw_restore_ros.media.video.yuv import to_bgr
 from uw_restore_ros.samples import BitDepth, to_bgr8
 
@@ -28,14 +28,6 @@ def read_frames(path: Path) -> Iterator[tuple[float, np.ndarray]]:
         for item in video.read(keep_bits=False):
             if isinstance(item, TimedPicture):
                 yield float(item.pts * video.look.time_base), item.pixels
-
-
-def write_video(path: Path, frames: Iterable[np.ndarray], rate: float = 30.0) -> None:
-    """Write 8-bit BGR frames as H.264, `rate` a second."""
-    exact_rate = Fraction(rate).limit_denominator(1001)
-    with VideoWriter(path, Look(time_base=1 / exact_rate, rate=exact_rate)) as writer:
-        for index, pixels in enumerate(frames):
-            writer.write(TimedPicture(pixels, pts=index, duration=1))
 
 
 class Video:

@@ -1,6 +1,6 @@
 """Encoding BGR frames with a given timing and colour coding, and copying audio beside them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -149,3 +149,11 @@ class VideoWriter:
         for packet in self._stream.encode(picture):
             packet.duration = self._durations.pop(packet.pts)
             self._container.mux(packet)
+
+
+def write_video(path: Path, frames: Iterable[np.ndarray], rate: float = 30.0) -> None:
+    """Write 8-bit BGR frames as H.264, `rate` a second."""
+    exact_rate = Fraction(rate).limit_denominator(1001)
+    with VideoWriter(path, Look(time_base=1 / exact_rate, rate=exact_rate)) as writer:
+        for index, pixels in enumerate(frames):
+            writer.write(TimedPicture(pixels, pts=index, duration=1))

@@ -46,7 +46,7 @@ def messages(
 
 
 def _recorded(bag: Recording, with_info: bool) -> Iterator[Timed]:
-    start, _ = next(bag.pictures())
+    start = bag.first_time()
     for seconds, topic, data in bag.records(with_info=with_info):
         kind = getattr(sensor_msgs.msg, topic.type.rpartition("/")[2])
         if seconds < start and kind is not sensor_msgs.msg.CameraInfo:

@@ -46,7 +46,7 @@ def restore_node(model: str, backend: str, threads: int, more: Sequence[str] = (
 
 
 @dataclass(frozen=True)
-class Run:
+class Playback:
     stamps: np.ndarray  # when each frame was sent, in nanoseconds
     delays: np.ndarray  # milliseconds until it had arrived on every topic; NaN if it never did
     fates: Counter[str] | None  # the node's own count; the relay keeps none
@@ -79,7 +79,7 @@ class Rig:
         self._settle()
         return first
 
-    def play(self, messages: Iterable[Message]) -> Run:
+    def play(self, messages: Iterable[Message]) -> Playback:
         """Send each message as it comes, and find out what became of it."""
         self.sink.clear()
         before, stamps = self.sink.totals(), array("q")
@@ -88,7 +88,7 @@ class Rig:
             self._check()
         self._settle()
         fates, sent = self.sink.totals() - before, np.array(stamps)
-        return Run(
+        return Playback(
             sent, self.sink.delays(sent), fates if self._reports else None, self.sink.stage_ms()
         )
 

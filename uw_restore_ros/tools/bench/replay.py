@@ -16,7 +16,7 @@ from uw_restore_ros.messages import topics as names
 from uw_restore_ros.messages.decoding import decode
 from uw_restore_ros.messages.kinds import Message
 from uw_restore_ros.ros.replay.frames import messages, opening, paced
-from uw_restore_ros.ros.replay.rig import RELAY, Rig, Run, open_rig, restore_node
+from uw_restore_ros.ros.replay.rig import RELAY, Playback, Rig, open_rig, restore_node
 from uw_restore_ros.ros.replay.sink import Watcher
 from uw_restore_ros.tools.bench.machine import Usage
 from uw_restore_ros.tools.bench.search import search
@@ -69,7 +69,7 @@ class Replay:
     loop: bool = False  # repeat the opening frames from memory, in place of streaming
     search: bool = False
 
-    def measure(self, subject: Subject, watcher: Watcher | None = None) -> tuple[Figures, Run]:
+    def measure(self, subject: Subject, watcher: Watcher | None = None) -> tuple[Figures, Playback]:
         frames = messages(self.recording, self.size, self.encoding)
         kept = opening(frames) if self.loop else [next(frames)]
         first = kept[0][1]
@@ -78,7 +78,7 @@ class Replay:
         with open_rig(subject.arguments, topics, watcher) as rig:
             start = rig.warm_up(first)
 
-            def trial(rate: float | None) -> tuple[Figures, Run]:
+            def trial(rate: float | None) -> tuple[Figures, Playback]:
                 source = cycle(kept) if self.loop else chain(kept, frames)
                 figures, run = timed(rig, paced(source, rate, self.seconds))
                 return {"asked_hz": rate} | figures, run
@@ -96,7 +96,7 @@ class Replay:
         }, run
 
 
-def timed(rig: Rig, stream: Iterator[Message]) -> tuple[Figures, Run]:
+def timed(rig: Rig, stream: Iterator[Message]) -> tuple[Figures, Playback]:
     """Play messages through a node that is warm, and sum up what happened."""
     usage = Usage(rig.process.pid)
 

@@ -15,10 +15,10 @@ from uw_restore_ros.media.bags import Bag, Topic
 from uw_restore_ros.media.bags.cameras import IMAGE
 from uw_restore_ros.media.panels import side_by_side
 from uw_restore_ros.media.recording import Recording
-from uw_restore_ros.media.video.reader import write_video
+from uw_restore_ros.media.video.writer import write_video
 from uw_restore_ros.messages.decoding import decode
 from uw_restore_ros.messages.topics import BACKSCATTER, PREVIEW, RELATIVE, RESTORED
-from uw_restore_ros.ros.replay.rig import Run
+from uw_restore_ros.ros.replay.rig import Playback
 from uw_restore_ros.tools.bench.replay import Replay, node_subject
 
 SECONDS = 8.0  # of a long input; its panels are kept in memory
@@ -63,7 +63,7 @@ def film(recording: Recording, model: str, backend: str, picture: Path, video: P
 
 
 def _views(
-    recording: Recording, run: Run, panels: Panels, topics: list[str]
+    recording: Recording, run: Playback, panels: Panels, topics: list[str]
 ) -> Iterator[np.ndarray]:
     """Yield a view for each frame sent. One that was not delivered leaves the last on show."""
     raw_label = "raw" if recording.path else "raw (simulated water)"
