@@ -52,7 +52,7 @@ def test_significant_bits_reach_full_scale(encoding, bits, big_endian):
 
 
 def test_low_bits_beside_a_full_alpha_and_in_a_png():
-    bgra = np.dstack([SCENE * np.uint16(16), np.full(SCENE.shape[:2], 65535, np.uint16)])
+    bgra = np.dstack([SCENE.astype(np.uint16) * 16, np.full(SCENE.shape[:2], 65535, np.uint16)])
     assert error(decode(changed("bgra16", data=bgra.tobytes()))) < 1
     assert error(decode(compressed(cv2.imencode(".png", bgra)[1]))) < 1
 

@@ -96,7 +96,7 @@ def test_12_bits_in_the_low_end_of_a_lossless_video(tmp_path):
         stream = container.add_stream("ffv1", 25, height=48, width=64, pix_fmt="gray16le")
         for grey in scenes:
             container.mux(
-                stream.encode(av.VideoFrame.from_ndarray(grey * np.uint16(16), "gray16le"))
+                stream.encode(av.VideoFrame.from_ndarray(grey.astype(np.uint16) * 16, "gray16le"))
             )
         container.mux(stream.encode(None))
     assert np.allclose([bgr[..., 1] for _, bgr in read_frames(tmp_path / "a.mkv")], scenes, atol=1)

@@ -185,7 +185,7 @@ def test_a_real_bag_of_depth_has_no_camera(tmp_path, test_data):
 
 def test_a_12_bit_camera_that_starts_in_the_dark_has_one_depth_throughout(tmp_path):
     scenes = picture() // 8, picture(), picture() // 8
-    frames = [image(ROS2, at, bgr * np.uint16(16), "bgr16") for at, bgr in enumerate(scenes)]
+    frames = [image(ROS2, at, bgr.astype(np.uint16) * 16, "bgr16") for at, bgr in enumerate(scenes)]
     source = make_bag(tmp_path / "in", [("/image_raw", *pair) for pair in enumerate(frames)])
     assert "low 12 of 16" in apply(source, tmp_path / "out", "--strength=0")
     restored = [message.data for _, message in messages(tmp_path / "out", "/restored/image")]

@@ -140,7 +140,7 @@ def test_low_bits_are_recognised_unless_stated(tmp_path, name, bits):
 def test_a_dark_photo_gets_the_depth_of_its_cameras_others(tmp_path, bits, told):
     save(tmp_path / "in/a.png", picture().astype(np.uint16))
     save(tmp_path / "in/b.png", picture().astype(np.uint16) << bits - 8)
-    save(tmp_path / "in/other camera.png", picture(20, 30) * np.uint16(4))
+    save(tmp_path / "in/other camera.png", picture(20, 30).astype(np.uint16) * 4)
     assert told in apply(tmp_path / "in", tmp_path / "out", "--strength=0", "--survey")
     dark, other = (read_photo(tmp_path / "out" / n).pixels for n in ("a.png", "other camera.png"))
     assert np.allclose(dark, picture() * (65535 / (2**bits - 1)), atol=1)
