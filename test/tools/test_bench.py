@@ -76,7 +76,7 @@ def test_a_real_bag(tmp_path, model, test_data):
 
 def test_a_node_that_dies_is_reported_with_its_own_words(tmp_path, model, video):
     text = run(tmp_path, "bench", video, model, "--param=strength:=7.0", status=1)
-    assert "The node stopped" in text and "Bad parameter strength" in text
+    assert "The node stopped" in text and "strength must be from 0 to 1" in text
 
 
 def test_a_terminated_benchmark_leaves_no_node(tmp_path, model, video):

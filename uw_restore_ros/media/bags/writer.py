@@ -9,7 +9,6 @@ rosbags' own writer is not used because it needs every type's definition, and ta
 import sqlite3
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import yaml
 from rosbags.rosbag2.metadata import dump_qos_v8
@@ -83,7 +82,7 @@ class BagWriter:
             for edge in ("min", "max")
         )
 
-        def span() -> dict[str, Any]:  # made anew, or YAML would write an alias
+        def span() -> dict[str, object]:  # made anew, or YAML would write an alias
             return {
                 "starting_time": {"nanoseconds_since_epoch": start},
                 "duration": {"nanoseconds": end - start},
@@ -111,5 +110,5 @@ class BagWriter:
         self._metadata.write_text(_yaml({"rosbag2_bagfile_information": metadata}), "utf-8")
 
 
-def _yaml(value: dict[str, Any]) -> str:
+def _yaml(value: dict[str, object]) -> str:
     return yaml.safe_dump(value, sort_keys=False, allow_unicode=True)
