@@ -4,21 +4,42 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_restore_train.networks.scene import centred
+from uw_restore_train.networks.scene import Reading
+
+SCALES = 5
 
 
-def range_losses(log_range: Tensor, open_water: Tensor, labels: Tensor) -> dict[str, Tensor]:
-    """Compare centred log range and open-water logits with `tensors.range_labels`."""
-    truth = centred(labels[:, :1])
-    # Without this, scenes that reach to open water would drown out the shallow ones.
-    spread = truth.abs().mean((1, 2, 3), keepdim=True) + 0.15
-    error = (log_range - truth) / spread
-    coarse = functional.avg_pool2d(error, 4)
-    slopes = [level.diff(dim=side).abs().mean() for level in (error, coarse) for side in (2, 3)]
+def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
+    """Over each map."""
+    total = weights.sum((2, 3), keepdim=True) + 1e-6
+    return (values * weights).sum((2, 3), keepdim=True) / total
+
+
+def scene_losses(reading: Reading, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Compare a reading with a batch of `Labelled.targets`."""
+    truth, open_water, obstruction = batch["labels"].split(1, 1)
+    of_range, of_edges, of_obstruction, of_wet = batch["weights"][..., None, None].split(1, 1)
+    seen = 1 - 0.8 * obstruction
+    weight = (1 - 0.85 * open_water) * seen
+    # Without this, scenes that reach far would drown out the shallow ones.
+    spread = weighted_mean((truth - weighted_mean(truth, weight)).abs(), weight) + 0.1
+    error = (reading.log_range - truth) / spread.sqrt()
+    error = error - weighted_mean(error, weight)  # one camera cannot know the scale
+    level, slopes = torch.cat([error, weight * of_range], 1), []
+    for scale in range(SCALES):
+        errors, weights = level.split(1, 1)
+        weights = weights * of_edges if scale < 2 else weights
+        for side in (2, 3):
+            nearer = weights.narrow(side, 1, weights.shape[side] - 1)
+            slopes.append((errors.diff(dim=side).abs() * nearer).mean())
+        level = functional.avg_pool2d(level, 2)
+    entropy = functional.binary_cross_entropy_with_logits
     return {
-        "range": error.abs().mean(),
-        "edges": 0.5 * torch.stack(slopes).sum(),
-        "open_water": functional.binary_cross_entropy_with_logits(open_water, labels[:, 1:]),
+        "range": (error.abs() * weight * of_range).mean(),
+        "edges": 0.6 * torch.stack(slopes).sum(),
+        "open_water": entropy(reading.open_water, open_water, of_range * seen),
+        "obstruction": 3 * entropy(reading.obstruction, obstruction, of_obstruction),
+        "wet": 0.3 * entropy(reading.wet, batch["wet"], of_wet[..., 0, 0]),
     }
 
 

@@ -1,12 +1,10 @@
 """Arrays of the runtime and of the data, as training wants them."""
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from uw_restore_train.data.dives import Dive
-from uw_restore_train.networks.scene import RANGE_SIZE
+from uw_restore_train.networks.scene import Reading
 
 
 def to_tensor(bgr: np.ndarray) -> Tensor:
@@ -19,8 +17,6 @@ def to_image(tensor: Tensor) -> np.ndarray:
     return (255 * tensor.clamp(0, 1)).round().byte().permute(1, 2, 0).contiguous().cpu().numpy()
 
 
-def range_labels(dive: Dive) -> np.ndarray:
-    """(2, RANGE_SIZE, RANGE_SIZE): the logarithm of range, and the share of open water."""
-    planes = (np.log(dive.z), dive.open_water.astype(np.float32))
-    size = (RANGE_SIZE, RANGE_SIZE)
-    return np.stack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
+def maps_of(reading: Reading) -> np.ndarray:
+    """(3, size, size), from the reading of one picture."""
+    return torch.cat(reading[:3], 1)[0].cpu().numpy()

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 Values = TypeVar("Values", bound=Any)
 
+GAMMA = 2.2
+
 
 def direct_transmission(z: Values, attenuation: Values) -> Values:
     """The share of a surface's light that reaches the camera."""
@@ -25,3 +27,12 @@ def underwater(
     """What a camera sees of `scene` through the water."""
     direct = scene * direct_transmission(z, attenuation)
     return direct + backscatter_light(z, veiling_light, backscatter)
+
+
+def to_linear(coded: Values) -> Values:
+    """Light, in which the model holds, from a camera's gamma-coded values of 0 to 1."""
+    return coded**GAMMA
+
+
+def to_coded(light: Values) -> Values:
+    return light ** (1 / GAMMA)

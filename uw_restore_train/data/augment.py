@@ -70,3 +70,10 @@ def neutral(thumbnail: np.ndarray) -> np.ndarray:
     """
     mean = thumbnail.mean((1, 2), keepdims=True).clip(0.05, 0.95)
     return thumbnail ** (np.log(np.float32(0.47)) / np.log(mean))
+
+
+def balanced(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
+    """Each channel stretched toward the full scale, as some cameras and editors deliver it."""
+    low, high = np.quantile(image[::6, ::6].reshape(-1, 3), (0.005, 0.995), axis=0) / 255
+    full = (LEVELS - low) / (high - low + 0.08)
+    return mapped(image, LEVELS + rng.uniform(0.5, 1) * (full - LEVELS))

@@ -64,14 +64,24 @@ def part_of(index: int) -> Part:
     return parts.get(index // 5 % 10, "training")
 
 
+def _alike(first: list[Pair], second: list[Pair]) -> np.ndarray:
+    """For each of `first` and each of `second`, whether they may show one scene."""
+    looks = (
+        np.reshape([cv2.resize(p.raw, (4, 4), interpolation=cv2.INTER_AREA) for p in side], (-1, 48))
+        for side in (first, second)
+    )
+    return cdist(*looks) < 255 * SAME_SCENE * 48**0.5
+
+
+def unlike(pairs: list[Pair], others: list[Pair]) -> list[Pair]:
+    return [pair for pair, row in zip(pairs, _alike(pairs, others), strict=True) if not row.any()]
+
+
 def scene_folds(folder: Path) -> list[list[Pair]]:
     """Split `folder`/{raw,reference} into folds; look-alike frames stay together."""
     files = matched_files(folder / "raw", folder / "reference")
     pairs = [Pair(load(raw), load(reference)) for raw, reference in files]
-    looks = np.stack(
-        [cv2.resize(pair.raw, (4, 4), interpolation=cv2.INTER_AREA).ravel() / 255 for pair in pairs]
-    )
-    _, scenes = connected_components(cdist(looks, looks) < SAME_SCENE * looks.shape[1] ** 0.5)
+    _, scenes = connected_components(_alike(pairs, pairs))
     folds: list[list[Pair]] = [[] for _ in range(FOLDS)]
     for pair, scene in zip(pairs, scenes, strict=True):
         first, _ = files[int(np.argmax(scenes == scene))]

@@ -16,11 +16,13 @@ from uw_restore_train.data.folders import (
     matched_files,
     part_of,
     scene_folds,
+    unlike,
 )
 from uw_restore_train.data.sampling import Item
 from uw_restore_train.data.scenes import Scene, room, seabed
 
 REPORT_FOLD = 0
+SITES = ("estuary", "pool", "quadrats", "aquarium")
 
 
 @dataclass
@@ -36,6 +38,14 @@ class Folders:
     outdoor: str = "air/bsds"
     indoor: str = "air/nyu"
     indoor_depth: str = "nyu_depth"
+    # The rest are used where they exist.
+    more_pairs: str = "uieb_more"  # in the style of `pairs`
+    more_extra_pairs: str = "lsui_more"
+    sites: list[str] = field(  # other kinds of water
+        default_factory=lambda: [f"underwater/{name}" for name in SITES]
+    )
+    captioned: str = "underwater/deepsea"  # frames with text of their own on them
+    close_ups: str = "underwater/reef"  # sea life with little or no water before it
     validation_fold: int = -1  # the fold of pairs kept aside to choose by; -1 trains on them all
 
 
@@ -46,12 +56,17 @@ class Library:
         self.folders, self.part, self.root = folders, part, Path(folders.root)
 
     @cached_property
+    def aside(self) -> "Library":
+        """The part to choose by."""
+        return Library(self.folders, "validation")
+
+    @cached_property
     def pairs(self) -> list[Pair]:
-        return self._pairs(self.folders.pairs, None)
+        return self._pairs(self.folders.pairs, self.folders.more_pairs, None)
 
     @cached_property
     def extra_pairs(self) -> list[Pair]:
-        return self._pairs(self.folders.extra_pairs, REPORT_FOLD)
+        return self._pairs(self.folders.extra_pairs, self.folders.more_extra_pairs, REPORT_FOLD)
 
     @cached_property
     def raw_sides(self) -> list[np.ndarray]:
@@ -68,6 +83,18 @@ class Library:
     @cached_property
     def lamp_lit(self) -> list[np.ndarray]:
         return self._images(self.folders.lamp_lit)
+
+    @cached_property
+    def sites(self) -> list[np.ndarray]:
+        return self._optional(*self.folders.sites)
+
+    @cached_property
+    def captioned(self) -> list[np.ndarray]:
+        return self._optional(self.folders.captioned)
+
+    @cached_property
+    def close_ups(self) -> list[np.ndarray]:
+        return self._optional(self.folders.close_ups)
 
     @cached_property
     def outdoor(self) -> list[np.ndarray]:
@@ -87,16 +114,17 @@ class Library:
 
     @cached_property
     def textures(self) -> list[np.ndarray]:
-        return [pair.reference for pair in self.pairs + self.extra_pairs] + self.outdoor[::3]
+        references = [pair.reference for pair in self.pairs * 2 + self.extra_pairs[::3]]
+        return references + self.close_ups + self.outdoor[::3]
 
     def scene(self, rng: np.random.Generator, size: int) -> Scene:
-        if rng.random() < 0.5:
+        if rng.random() < 0.78:
             return seabed(rng, self.textures, size)
         index = rng.integers(len(self.indoor))
         return room(rng, self.indoor[index], self.indoor_depth[index], size)
 
     def dive(self, rng: np.random.Generator, size: int) -> Dive:
-        return submerge(rng, self.scene(rng, size), lamps=rng.random() < 0.15)
+        return submerge(rng, self.scene(rng, size), lamps=rng.random() < 0.17)
 
     def _own(self, items: Sequence[Item]) -> list[Item]:
         return [item for index, item in enumerate(items) if part_of(index) == self.part]
@@ -104,8 +132,17 @@ class Library:
     def _images(self, folder: str) -> list[np.ndarray]:
         return [load(path) for path in self._own(image_files(self.root / folder))]
 
-    def _pairs(self, folder: str, report_fold: int | None) -> list[Pair]:
+    def _optional(self, *folders: str) -> list[np.ndarray]:
+        present = (folder for folder in folders if folder and (self.root / folder).exists())
+        return [image for folder in present for image in self._images(folder)]
+
+    def _pairs(self, folder: str, more: str, report_fold: int | None) -> list[Pair]:
         parts = {self.folders.validation_fold: "validation", report_fold: "report"}
-        folds = enumerate(scene_folds(self.root / folder))
-        own = (fold for index, fold in folds if parts.get(index, "training") == self.part)
+        folds = scene_folds(self.root / folder)
+        if more and (self.root / more).exists():
+            for index, fold in enumerate(scene_folds(self.root / more)):
+                # What is reported on stays the same, and nothing like it is added elsewhere.
+                fold = fold if report_fold is None else unlike(fold, folds[report_fold])
+                folds[index + (index == report_fold)] += fold
+        own = (fold for index, fold in enumerate(folds) if parts.get(index, "training") == self.part)
         return [pair for fold in own for pair in fold]

@@ -6,16 +6,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from uw_restore_train.data import shapes
 from uw_restore_train.data.sampling import crop, crop_window, pick
+from uw_restore_train.data.terrain import FARTHEST, View, ground
+from uw_restore_train.data.textures import laid, pigment, texture
 
-HALF_VIEW = (0.45, 0.3)  # tangents of half the field of view, across and down
-FARTHEST = 100.0  # stands for "no surface"
+ROOM_VIEW = (0.45, 0.3)  # tangents of half the field of view, across and down
+STANDING = (*[shapes.rock] * 6, *[shapes.coral] * 3, shapes.kelp, shapes.kelp, shapes.box)
+BUILT = (shapes.rope, shapes.rope, shapes.net, shapes.truss, shapes.box)
+SWIMMING = (shapes.fish, shapes.fish, shapes.fish, shapes.diver, shapes.diver, shapes.rock)
 
 
 @dataclass(frozen=True)
 class Scene:
-    colour: np.ndarray  # (size, size, 3) float32 BGR, 0 to 1
+    colour: np.ndarray  # (size, size, 3) float32 BGR, 0 to 1, gamma-coded
     z: np.ndarray  # (size, size) float32 range; the foreground is at about 1
+    sharp: bool = True  # whether the range's edges are where the picture's are
 
 
 def smooth_noise(rng: np.random.Generator, cells: int, size: int) -> np.ndarray:
@@ -38,63 +44,127 @@ def room(rng: np.random.Generator, photo: np.ndarray, depth: np.ndarray, size: i
     if rng.random() < 0.5:
         beyond = np.maximum(z / np.quantile(z, rng.uniform(0.55, 0.9)) - 1, 0)
         z = z * (1 + rng.uniform(5, 30) * beyond)
-    return _scene(crop(photo, window, size) / np.float32(255), z)
+    x, y = grid(size)  # light travels along the ray, which is longer than the depth
+    z = z * np.sqrt(1 + (ROOM_VIEW[0] * x) ** 2 + (ROOM_VIEW[1] * y) ** 2)
+    return _scene(crop(photo, window, size) / np.float32(255), z, sharp=False)
 
 
-def seabed(rng: np.random.Generator, textures: Sequence[np.ndarray], size: int) -> Scene:
-    """Textured ground in perspective, level to vertical, with rocks and swimmers before it."""
+def seabed(rng: np.random.Generator, photographs: Sequence[np.ndarray], size: int) -> Scene:
+    """Ground, in all but one scene of eight, with things that stand on it and swim above it."""
+    across = rng.uniform(0.45, 1)
+    pitch = rng.uniform(-0.1, 0.65) if rng.random() < 0.75 else rng.uniform(0.65, np.pi / 2)
+    view = View(across, across * rng.uniform(0.55, 0.85), pitch, rng.normal(0, 0.12))
+    bottomless = rng.random() < 1 / 8
+    if bottomless:
+        colour = np.zeros((size, size, 3), np.float32)
+        z = np.full((size, size), FARTHEST, np.float32)
+    else:
+        colour, z = _bottom(rng, photographs, view, size)
+    bed = z.copy()
+    patterns = [texture(rng, photographs) for _ in range(3)]
+
+    def add(shape: shapes.Shape, foot: np.ndarray, distance: float, height: float) -> None:
+        skin = pick(rng, patterns) ** np.float32(rng.uniform(0.1, 1.1))
+        dark = rng.uniform(0.15, 0.6) if shape is shapes.diver or rng.random() < 0.15 else 1
+        skin = skin * pigment(rng, 0.45 * rng.random() ** 2) * np.float32(dark * rng.uniform(0.9, 1.3))
+        _stand(rng, Scene(colour, z), view, shapes.drawn(rng, shape), skin, foot, distance, height)
+
+    for _ in range(0 if bottomless else int(20 * rng.random() ** 2)):
+        foot = rng.integers(size, size=2)
+        if (distance := float(bed[foot[1], foot[0]])) < 15:
+            built = rng.random() < 0.12
+            height = rng.uniform(0.5, 2.5) if built else rng.uniform(0.15, 0.9) ** 1.6
+            add(pick(rng, BUILT if built else STANDING), foot, distance, height)
+    if bottomless or rng.random() < 0.45:
+        school = rng.random() < 0.25
+        for index in range(rng.integers(8, 25) if school else rng.integers(1, 4)):
+            foot = (size * rng.uniform((0.05, 0.2), (0.95, 1))).astype(int)
+            distance = min(float(bed[foot[1], foot[0]]), 6) * rng.uniform(0.35, 0.95)
+            apparent = rng.uniform(0.06, 0.3) if school or index > 1 else rng.uniform(0.25, 1.1)
+            shape = shapes.fish if school else pick(rng, SWIMMING + BUILT[: 4 * bottomless])
+            add(shape, foot, distance, apparent * distance * across * (2 / distance) ** 0.4)
+    return _scene(colour, z, sharp=True)
+
+
+def _bottom(
+    rng: np.random.Generator, photographs: Sequence[np.ndarray], view: View, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rock with sand in its hollows, lit from above."""
     x, y = grid(size)
-    roll = rng.normal(0, 0.15) if rng.random() < 0.8 else rng.uniform(-1.6, 1.6)
-    across = (x * np.cos(roll) - y * np.sin(roll)).astype(np.float32)
-    down = (x * np.sin(roll) + y * np.cos(roll)).astype(np.float32)
-    horizon = 0.3 - rng.exponential(1.3)
-    relief = 0.12 * smooth_noise(rng, 4, size) + 0.04 * smooth_noise(rng, 10, size)
-    nearness, level = (
-        np.maximum((down - horizon + share * relief) / (1 - horizon), 1e-3) for share in (1, 0.3)
-    )
-    colour = _ground(rng, pick(rng, textures), across, level, 1 - horizon)
-    ragged = smooth_noise(rng, 8, size) + 0.6 * smooth_noise(rng, 24, size)
-    for _ in range(rng.integers(0, 9)):
-        row, column = rng.integers(size, size=2)
-        swims = rng.random() < 0.2
-        foot = rng.uniform(0.3, 1.2) if swims else float(nearness[row, column])
-        wide, tall = foot * rng.uniform(0.1, 0.35 if swims else 0.8, 2)
-        rise = (y[row, column] - y) / tall
-        radius = ((x - x[row, column]) / wide) ** 2 + (rise - 0.7) ** 2 + 0.25 * ragged
-        body = foot * (1 + 0.25 * np.sqrt(np.clip(1 - radius, 0, 1)))
-        seen = (radius < 1) & (body > nearness)
-        skin = crop(pick(rng, textures), crop_window(rng, 0.3), size)
-        shading = np.clip(0.55 + 0.35 * rise[seen], 0.2, 1.2) * rng.uniform(0.5, 1.2)
-        colour[seen] = skin[seen] * shading[:, None] / 255
-        nearness = np.where(seen, body, nearness)
-    return _scene(colour, 1 / nearness)
+    turned = np.complex64(np.exp(1j * view.roll)) * (view.across * x + 1j * view.down * y)
+    z, point, normal, relief = ground(rng, view, turned.real.copy(), turned.imag.copy())
+    right, ahead, up = np.ascontiguousarray(point.transpose(2, 0, 1))
+    flat = normal[..., 2]
+
+    def pattern(texels_per_unit: float, *, walls: bool) -> np.ndarray:
+        skin, scale = texture(rng, photographs), np.float32(texels_per_unit)
+        turn = np.complex64(np.exp(1j * rng.uniform(0, 7))) * scale * (right + 1j * ahead)
+        u, v = turn.real.copy(), turn.imag.copy()
+        if walls:  # seen from above, a steep face would be drawn out into streaks
+            steep = flat < 0.6
+            sideways = np.abs(normal[..., 0]) > np.abs(normal[..., 1])
+            u = np.where(steep, scale * np.where(sideways, ahead, right), u)
+            v = np.where(steep, scale * up, v)
+        return laid(skin, u, v, z * np.float32(3 * scale * view.across / size))
+
+    fine = np.exp(rng.uniform(3.8, 5.1))
+    mottle = pattern(fine / rng.uniform(3, 6), walls=True) ** np.float32(rng.uniform(0.3, 0.9))
+    stone = pattern(fine, walls=True) * mottle * pigment(rng, rng.uniform(0, 0.25))
+    sand = pattern(fine, walls=False) ** np.float32(rng.uniform(0.1, 0.5))
+    sand *= pigment(rng, 0.08) ** 0.5
+    cover = 8 * (flat - 0.9) - 25 * relief + 3 * (mottle[..., 1] - 1) + rng.uniform(-2, 1.5)
+    cover = np.clip(cover, 0, 1).astype(np.float32)
+    sun = np.float32([*rng.normal(0, 0.45, 2), 1])
+    direct, hollows = np.float32(rng.uniform(0.2, 0.75)), np.float32(rng.uniform(2, 9))
+    lit = 1 - direct + 1.2 * direct * np.maximum(normal @ (sun / np.linalg.norm(sun)), 0)
+    lit *= np.clip(1 + hollows * relief * (1 - 0.8 * cover), 0.15, 1.2)
+    if rng.random() < 0.15:  # caustics
+        lit *= 1 + 0.6 * flat * np.exp(-15 * np.abs(pattern(25, walls=False)[..., 1] - 1))
+    return cv2.blendLinear(stone, sand, 1 - cover, cover) * lit[..., None], z
 
 
-def _ground(
+def _stand(
     rng: np.random.Generator,
-    texture: np.ndarray,
-    across: np.ndarray,
-    nearness: np.ndarray,
-    steepness: float,
-) -> np.ndarray:
-    zoom, turn = rng.uniform(40, 130), rng.uniform(0, 2 * np.pi)
-    u, v = across / nearness, steepness / nearness
-    column = (zoom * (u * np.cos(turn) - v * np.sin(turn))).astype(np.float32)
-    row = (zoom * (u * np.sin(turn) + v * np.cos(turn))).astype(np.float32)
-    sharp, blurred = (
-        cv2.remap(layer, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        for layer in (texture, cv2.blur(texture, (15, 15)))
-    )
-    # Far ground would alias without a coarser copy of the texture.
-    detail = np.clip(3 * nearness - 0.3, 0, 1)[..., None].astype(np.float32)
-    colour = (detail * sharp + (1 - detail) * blurred) / 255
-    sand = rng.uniform(0, 0.7)
-    return colour + sand * (np.array([0.6, 0.7, 0.75], np.float32) - colour)
+    scene: Scene,
+    view: View,
+    outline: np.ndarray,
+    skin: np.ndarray,
+    foot: np.ndarray,
+    distance: float,
+    height: float,
+) -> None:
+    """Draw a thing `height` tall into `scene`, with a bulge, a tilt, shading and a shadow."""
+    size = len(scene.z)
+    scale = min(height / distance, 2.2 * view.across) * size / (2 * shapes.SIDE)
+    stretch = np.diag([rng.choice([-1, 1]) * rng.uniform(0.8, 1.3) / view.across, 1 / view.down])
+    linear = scale * stretch @ cv2.getRotationMatrix2D((0, 0), rng.normal(0, 12), 1)[:, :2]
+    shift = foot - linear @ (shapes.SIDE * np.array([0.5, 0.85]))
+    corners = shift + shapes.SIDE * np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) @ linear.T
+    (left, top), (right, bottom) = np.int32([corners.min(0) - 6, corners.max(0) + 12]).clip(0, size)
+    if min(right - left, bottom - top) < 3:
+        return
+    place, box = np.column_stack([linear, shift - (left, top)]), (right - left, bottom - top)
+    cover = cv2.warpAffine(outline, place, box) / np.float32(255)
+    inward = cv2.distanceTransform(np.uint8(cover > 0.5), cv2.DIST_L2, 3).clip(0, size)
+    bulge = cv2.blur(np.sqrt(inward * (2 * inward.max() - inward)), (5, 5))  # in pixels
+    down, across = (np.gradient(bulge, axis=axis).clip(-1.5, 1.5) for axis in (0, 1))
+    rows, columns = np.ogrid[top - foot[1] : bottom - foot[1], left - foot[0] : right - foot[0]]
+    tilt = rng.normal(0, 0.35) * columns + rng.normal(0.6 * np.sin(view.pitch), 0.15) * rows
+    own = distance * np.exp((tilt - 0.8 * bulge) * (1.4 * view.across / size) - 0.02)
+    colour, z = scene.colour[top:bottom, left:right], scene.z[top:bottom, left:right]
+
+    shadow = cv2.blur(np.roll(cover, 6, 0), (13, 13)) * np.exp(-8 * np.abs(z / own - 1))
+    colour *= (1 - rng.uniform(0.2, 0.7) * shadow)[..., None]
+    place[:, :2] *= shapes.SIDE / len(skin) / rng.uniform(1, 2.5)
+    skin = cv2.warpAffine(skin, place, box, borderMode=cv2.BORDER_REFLECT)
+    shading = 0.95 + rng.uniform(0.1, 0.4) * down + rng.normal(0, 0.1) * across
+    cover *= own < z
+    colour += cover[..., None] * (skin * shading[..., None] - colour)
+    np.copyto(z, own, "same_kind", cover > 0.5)
 
 
-def _scene(colour: np.ndarray, depth: np.ndarray) -> Scene:
-    """`depth` is along the optical axis; light travels along the ray, which is longer."""
-    x, y = grid(len(depth))
-    z = depth * np.sqrt(1 + (HALF_VIEW[0] * x) ** 2 + (HALF_VIEW[1] * y) ** 2)
-    z = np.minimum(z / np.quantile(z, 0.3), FARTHEST)
-    return Scene(np.clip(colour, 0, 1).astype(np.float32), z.astype(np.float32))
+def _scene(colour: np.ndarray, z: np.ndarray, *, sharp: bool) -> Scene:
+    surface = z < FARTHEST
+    near = np.quantile(z[surface][::7], 0.3) if surface.any() else 1
+    z = np.where(surface, np.minimum(z / near, FARTHEST), FARTHEST)
+    return Scene(np.clip(colour, 0, 1).astype(np.float32), z.astype(np.float32), sharp)

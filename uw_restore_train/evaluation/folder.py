@@ -40,12 +40,6 @@ def cases_in(folder: Path) -> list[Case]:
     ]
 
 
-def mean_scores(rows: list[Scores]) -> Scores:
-    """Average each score over the rows that have it."""
-    keys = dict.fromkeys(key for row in rows for key in row)
-    return {key: float(np.mean([row[key] for row in rows if key in row])) for key in keys}
-
-
 def picture_scores(image: np.ndarray, reference: np.ndarray | None) -> Scores:
     known = {} if reference is None else fidelity(image, reference)
     measures = uciqe(image) | uiqm(image) | underwater_index(image) | clarity(image)

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from scipy.stats import trim_mean
 
-Scores = dict[str, float]
+from uw_restore_train.metrics.scores import Scores
+
 BLOCK = 8  # pixels, for UIQM's block measures
 # sRGB to XYZ adapted to D50 (Bradford), each row divided by the white point.
 _TO_D50 = np.array([[0.4361, 0.3851, 0.1431], [0.2225, 0.7169, 0.0606], [0.0139, 0.0971, 0.7141]])

@@ -43,6 +43,11 @@ class Machine:
     workers: int = 0  # processes that prepare samples
     progress: bool = True
 
+    @property
+    def device(self) -> str:
+        """For the work that is done outside a stage."""
+        return "cuda" if self.accelerator != "cpu" and torch.cuda.is_available() else "cpu"
+
 
 @dataclass(frozen=True)
 class Run:

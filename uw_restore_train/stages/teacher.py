@@ -1,105 +1,176 @@
-"""The depth teacher: a small head on frozen DINOv2, which then labels real underwater images."""
+"""The large scene network, which is `hybrur-hq`'s and labels real frames for the small one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import cv2
 import numpy as np
 import torch
-from rich.progress import track
-from torch import Tensor, nn
-from torch.nn import functional
+from safetensors.torch import load_file
+from torch import Tensor
 
+from uw_restore_ros.engine.backbone import backbone_file
+from uw_restore_train.data import augment
+from uw_restore_train.data.frames import dives, real_frames
+from uw_restore_train.data.labelled import DIVE_SIZE, Labelled, resized
 from uw_restore_train.data.library import Library
-from uw_restore_train.data.sampling import pick
-from uw_restore_train.losses import range_losses
-from uw_restore_train.networks.mobilenet import imagenet_input
-from uw_restore_train.networks.scene import RANGE_SIZE, centred
-from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage, train
-from uw_restore_train.tensors import range_labels, to_tensor
-
-SIZE = 224
-LAYERS = (6, 9, 12)
+from uw_restore_train.data.sampling import crop, crop_window, pick
+from uw_restore_train.data.store import fields, stored
+from uw_restore_train.losses import scene_losses
+from uw_restore_train.metrics.depth import gate_scores, reading_scores
+from uw_restore_train.metrics.scores import mean_scores
+from uw_restore_train.networks import dinov2
+from uw_restore_train.networks.large_scene import TOKENS, Head, encoded
+from uw_restore_train.networks.scene import THUMBNAIL, Reading
+from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage
+from uw_restore_train.tensors import maps_of, to_tensor
 
 
 @dataclass
 class TeacherSettings(Schedule):
-    epochs: int = 14
-    batch: int = 16
-    rate: float = 2e-3
-    decay: float = 0.05
-    backbone: str = "facebook/dinov2-base"
-    dives: int = 1600  # synthetic scenes to learn from
+    epochs: int = 55
+    batch: int = 12
+    rate: float = 2.5e-3
+    decay: float = 0.1
+    backbone: str = "facebook/dinov2-small"  # on huggingface.co, or a folder
+    dives: int = 4800  # synthetic scenes to learn from
+    real: float = 0.15  # share of the samples, for obstructions and for water against air
+    bfloat16: bool = True  # several times faster where the processor has it, slower where not
 
 
-class Backbone:
-    def __init__(self, name: str) -> None:
-        from transformers import Dinov2Model  # slow to import, and needed by this stage alone
+class Encodings:
+    """DINOv2's tokens for each picture of a library, in 8 bits, as thousands are kept."""
 
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.model = Dinov2Model.from_pretrained(name).eval().to(self.device)  # type: ignore[arg-type]
-        self.channels = len(LAYERS) * self.model.config.hidden_size
+    def __init__(self, settings: TeacherSettings, run: Run, library: Library) -> None:
+        self.settings, self.run, self.library = settings, run, library
 
-    @torch.no_grad()
-    def features(self, bgr: np.ndarray) -> Tensor:
-        """Return (channels, 16, 16) in half precision, as a thousand of them are kept."""
-        square = to_tensor(cv2.resize(bgr, (SIZE, SIZE), interpolation=cv2.INTER_AREA))
-        pixels = imagenet_input(square[None].to(self.device))
-        states = self.model(pixels, output_hidden_states=True).hidden_states
-        tokens = torch.cat([self.model.layernorm(states[layer])[0, 1:] for layer in LAYERS], 1)
-        return tokens.T.unflatten(1, (16, 16)).half().cpu()
+    @cached_property
+    def backbone(self) -> dict[str, Tensor]:
+        weights = load_file(backbone_file(self.settings.backbone), self.run.machine.device)
+        kind = torch.bfloat16 if self.settings.bfloat16 else torch.float32
+        return {name: weight.to(kind) for name, weight in weights.items()}
+
+    @property
+    def channels(self) -> int:
+        return dinov2.TAPS * len(self.backbone["layernorm.bias"])
+
+    @cached_property
+    def real(self) -> np.ndarray:
+        frames = real_frames(self.library)
+        return self._stored("real", len(frames), lambda _, index: frames[index])
+
+    @cached_property
+    def altered(self) -> np.ndarray:
+        """Real frames behind obstructions, and with no cast to give the water away."""
+        frames = real_frames(self.library)
+
+        def make(rng: np.random.Generator, index: int) -> Labelled:
+            frame = pick(rng, frames[-len(self.library.outdoor) :] if index % 5 == 0 else frames)
+            image = crop(frame.image, crop_window(rng), DIVE_SIZE)
+            if not frame.wet:
+                image = augment.other_light(rng, image)
+            elif rng.random() < 0.25:
+                image = augment.without_cast(rng, image, self.library.outdoor)
+            return replace(frame, image=image).obstructed(rng)
+
+        return self._stored("altered", max(1, len(frames) // 6), make)
+
+    @cached_property
+    def synthetic(self) -> np.ndarray:
+        count = self.settings.dives
+        count = count if self.library.part == "training" else min(count, 120)
+        run = self.run
+        records = dives(self.library, run.folder, count, run.seed, progress=run.machine.progress)
+
+        def make(rng: np.random.Generator, index: int) -> Labelled:
+            dive = Labelled.of_dive(records[index])
+            image = resized(dive.image, 208) if rng.random() < 0.25 else dive.image
+            image = augment.balanced(rng, image) if rng.random() < 0.3 else image
+            dive = replace(dive, image=augment.other_camera(rng, image))
+            if rng.random() < 0.07:
+                dive = replace(dive, image=dive.image[::-1].copy(), labels=dive.labels[::-1])
+            return dive.obstructed(rng) if rng.random() < 0.15 else dive
+
+        return self._stored("synthetic", count, make)
+
+    def _stored(
+        self, name: str, count: int, make: Callable[[np.random.Generator, int], Labelled]
+    ) -> np.ndarray:
+        @torch.no_grad()
+        def encode(index: int) -> Sample:
+            frame = make(np.random.default_rng([self.run.seed, 5, index]), index)
+            square = to_tensor(resized(frame.image, TOKENS * dinov2.PATCH))
+            tokens = encoded(self.backbone, square[None].to(self.run.machine.device))[0]
+            tokens = tokens.float().cpu().permute(1, 2, 0)
+            scale = tokens.abs().amax((0, 1)) / 127 + 1e-6
+            return {
+                "tokens": (tokens / scale).round().char().numpy(),
+                "scale": scale.numpy(),
+                "thumbnail": resized(frame.image, THUMBNAIL),
+                **frame.targets(),
+            }
+
+        path = self.run.folder / f"{self.library.part}-{name}-tokens.npy"
+        return stored(path, count, encode, progress=self.run.machine.progress)
 
 
-def head(channels: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Dropout2d(0.1),
-        nn.Conv2d(channels, 64, 1),
-        nn.GELU(),
-        nn.Conv2d(64, 48, 3, padding=1, padding_mode="replicate"),
-        nn.GELU(),
-        nn.Upsample(scale_factor=2, mode="bilinear"),
-        nn.Conv2d(48, 2, 3, padding=1, padding_mode="replicate"),
-        nn.Upsample(RANGE_SIZE, mode="bilinear"),
-    )
+def read(head: Head, batch: dict[str, Tensor], *, bfloat16: bool) -> Reading:
+    """What `head` makes of a batch of encodings."""
+    kind = torch.bfloat16 if bfloat16 else torch.float32
+    tokens = batch["tokens"].to(kind) * batch["scale"].to(kind)[:, None, None]
+    with torch.autocast(tokens.device.type, torch.bfloat16, enabled=bfloat16):
+        return head(tokens.permute(0, 3, 1, 2), batch["thumbnail"].permute(0, 3, 1, 2) / 255)
+
+
+@torch.no_grad()
+def readings(head: Head, records: np.ndarray) -> Iterator[Reading]:
+    device = head.position.device
+    for record in records:
+        batch = {name: torch.tensor(value, device=device)[None] for name, value in fields(record)}
+        yield read(head, batch, bfloat16=False)
 
 
 class TeacherStage(Stage):
-    def __init__(
-        self,
-        network: nn.Module,
-        settings: TeacherSettings,
-        run: Run,
-        backbone: Backbone,
-        library: Library,
-    ) -> None:
-        super().__init__(network, settings, run)
-        rng = np.random.default_rng(run.seed)
-        self.samples = []
-        for _ in track(range(settings.dives), "Encoding dives", disable=not run.machine.progress):
-            dive = library.dive(rng, SIZE)
-            upside_down = slice(None, None, -1 if rng.random() < 0.1 else 1)
-            labels = range_labels(dive)[:, upside_down].copy()
-            features = backbone.features(np.ascontiguousarray(dive.image[upside_down]))
-            self.samples.append({"features": features, "labels": labels})
+    def __init__(self, head: Head, encodings: Encodings) -> None:
+        settings, run = encodings.settings, encodings.run
+        super().__init__(head, settings, run)
+        self.head, self.settings = head.to(memory_format=torch.channels_last), settings
+        self.sets = encodings.synthetic, encodings.real, encodings.altered
+        aside = Encodings(settings, run, encodings.library.aside)
+        self.aside = aside.synthetic, aside.real
 
     def draw(self, rng: np.random.Generator) -> Sample:
-        return pick(rng, self.samples)
+        real = self.settings.real / 2
+        records = self.sets[rng.choice(3, p=(1 - 2 * real, real, real))]
+        return dict(fields(records[rng.integers(len(records))]))
 
     def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        log_range, open_water = self.network(batch["features"].float()).split(1, 1)
-        return range_losses(centred(log_range), open_water, batch["labels"])
+        reading = read(self.head, batch, bfloat16=self.settings.bfloat16)
+        self.show([reading.log_range.sigmoid(), batch["labels"][:, :1].sigmoid()])
+        return scene_losses(reading, batch)
+
+    def scores(self) -> dict[str, float]:
+        if (self.current_epoch + 1) % 5:
+            return {}
+        synthetic, real = self.aside
+        pairs = zip(readings(self.head, synthetic), synthetic["labels"], strict=True)
+        rows = [reading_scores(maps_of(each), labels) for each, labels in pairs]
+        pairs = zip(readings(self.head, real), real, strict=True)
+        return mean_scores(rows + [gate_scores(float(each.wet), truth) for each, truth in pairs])
 
 
-def label(
-    images: Sequence[np.ndarray], settings: TeacherSettings, run: Run, library: Library
-) -> np.ndarray:
-    """Train the teacher and return its labels, each shaped as `range_labels` gives them."""
-    backbone = Backbone(settings.backbone)
-    network = head(backbone.channels)
-    train("teacher", network, run, lambda: TeacherStage(network, settings, run, backbone, library))
-    labels = []
-    for image in track(images, "Labelling", disable=not run.machine.progress):
-        with torch.no_grad():
-            log_range, open_water = network(backbone.features(image)[None].float())[0]
-        labels.append(torch.stack([log_range, functional.sigmoid(open_water)]).numpy())
-    return np.stack(labels)
+def label(head: Head, encodings: Encodings) -> list[Labelled]:
+    """The library's real frames and references, with model-labelled range and open water."""
+    library, run = encodings.library, encodings.run
+    frames = real_frames(library)
+
+    def make(index: int) -> dict[str, np.ndarray]:
+        (reading,) = readings(head.eval(), encodings.real[index : index + 1])
+        planes = reading.log_range, reading.open_water.sigmoid(), 0 * reading.obstruction
+        return {"labels": torch.cat(planes, 1)[0].permute(1, 2, 0).half().cpu().numpy()}
+
+    path = run.folder / f"{library.part}-model-labelled.npy"
+    labels = stored(path, len(frames), make, progress=run.machine.progress)["labels"]
+    frames = [replace(f, labels=own, of_range=1) for f, own in zip(frames, labels, strict=True)]
+    pairs = zip(frames, library.pairs + library.extra_pairs, strict=False)
+    return frames + [replace(frame, image=pair.reference, of_wet=0) for frame, pair in pairs]

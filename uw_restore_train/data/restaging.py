@@ -1,0 +1,64 @@
+"""New labelled pictures from old ones, by changes whose effect on the labels is known."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from uw_restore_train.data.augment import coloured_like
+from uw_restore_train.data.labelled import Labelled
+from uw_restore_train.data.sampling import crop, crop_window
+from uw_restore_train.networks.scene import RANGE_SIZE, THUMBNAIL
+
+
+def reframed(rng: np.random.Generator, frame: Labelled, upside_down: float = 0) -> Labelled:
+    """A part of the frame as a thumbnail, as often mirrored as not."""
+    window = crop_window(rng, 0.8 if rng.random() < 0.5 else 0.5)
+    for axis, chance in enumerate((0.5, upside_down)):
+        if rng.random() < chance:
+            window[[axis, axis + 2]] = window[[axis + 2, axis]]
+    labels = crop(frame.labels.astype(np.float32), window, RANGE_SIZE)
+    return replace(frame, image=crop(frame.image, window, THUMBNAIL), labels=labels)
+
+
+def stands_free(frame: Labelled) -> bool:
+    """Whether it shows something, such as a diver, with open water all round."""
+    open_water = frame.labels[..., 1].astype(np.float32)
+    rim = np.concatenate([open_water[[0, -1]].ravel(), open_water[:, [0, -1]].ravel()])
+    return bool(rim.mean() > 0.85 and open_water.mean() < 0.92)
+
+
+def with_figure(rng: np.random.Generator, frame: Labelled, figure: Labelled) -> Labelled:
+    """The thumbnail `frame`, with what stands free in `figure` before it."""
+    side = 2 * int(rng.integers(RANGE_SIZE // 3, RANGE_SIZE))
+    top, left = 2 * rng.integers((THUMBNAIL - side) // 2 + 1, size=2)
+    own = cv2.resize(figure.labels.astype(np.float32), (side // 2, side // 2))
+    image, labels = frame.image.copy(), frame.labels.copy()
+    behind = labels[top // 2 :, left // 2 :][: side // 2, : side // 2]
+    solid = own[..., 1] < 0.5
+    if not solid.any():
+        return frame
+    own[..., 0] += behind[solid, 0].min() - np.median(own[solid, 0]) - rng.uniform(0.1, 0.6)
+    cover = np.clip(2 - 3 * own[..., 1], 0, 1)
+    own[..., 1] = 0
+    behind += cover[..., None] * (own - behind)
+    patch, cover = image[top : top + side, left : left + side], cv2.resize(cover, (side, side))
+    skin = coloured_like(cv2.resize(figure.image, (side, side)), frame.image, 0.8)
+    patch[:] = cv2.blendLinear(patch, skin, 1 - cover, cover)
+    return replace(frame, image=image, labels=labels)
+
+
+def murkier(rng: np.random.Generator, frame: Labelled, water: np.ndarray) -> Labelled:
+    """The thumbnail `frame`, behind more water, of the mean colour of the picture `water`."""
+    log_range, open_water = frame.labels[..., 0], frame.labels[..., 1]
+    z = np.exp(rng.uniform(0, 1) * (log_range - np.median(log_range[::4, ::4])))
+    passed = np.exp(-np.exp(rng.uniform(-1.5, 1)) * z).astype(np.float32)
+    labels = frame.labels.copy()
+    labels[..., 1] = np.maximum(open_water, np.clip((0.04 - passed) / 0.02, 0, 1))
+    passed = cv2.resize(passed, (THUMBNAIL, THUMBNAIL))
+    veil = np.empty_like(frame.image)
+    veil[:] = np.linspace(rng.uniform(0.9, 1.25), 0.9, THUMBNAIL)[:, None, None].clip(
+        0, 255 / max(1, *cv2.mean(water))
+    ) * np.array(cv2.mean(water)[:3])
+    image = cv2.blendLinear(frame.image, veil, passed, 1 - passed)
+    return replace(frame, image=image, labels=labels, of_wet=1)
