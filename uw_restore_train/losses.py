@@ -4,15 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from uw_restore_train.networks.filters import weighted_mean
 from uw_restore_train.networks.scene import Reading
 
 SCALES = 5
-
-
-def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
-    """Over each map."""
-    total = weights.sum((2, 3), keepdim=True) + 1e-6
-    return (values * weights).sum((2, 3), keepdim=True) / total
 
 
 def scene_losses(reading: Reading, batch: dict[str, Tensor]) -> dict[str, Tensor]:

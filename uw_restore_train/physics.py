@@ -49,7 +49,7 @@ def tone_curve(points: Tensor) -> Tensor:
         return points.float() @ BERNSTEIN.to(points.device)
 
 
-def linear_light(image: Tensor, grade: Grade) -> Tensor:
+def before_curve(image: Tensor, grade: Grade) -> Tensor:
     """The restored image before clipping and the curve."""
     gain, offset = (
         plane
@@ -70,4 +70,4 @@ def toned(light: Tensor, curve: Tensor) -> Tensor:
 
 def render(image: Tensor, grade: Grade) -> Tensor:
     """The reference for the runtime's kernels."""
-    return toned(linear_light(image, grade), grade.curve)
+    return toned(before_curve(image, grade), grade.curve)

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 def ramp(x: Tensor, start: float, end: float) -> Tensor:
@@ -19,6 +20,17 @@ def take(x: Tensor, dim: int, indices: list[int]) -> Tensor:
     return x.index_select(dim, torch.tensor(indices, device=x.device))
 
 
+def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
+    """Over each map."""
+    total = weights.sum((2, 3), keepdim=True) + 1e-9
+    return (values * weights).sum((2, 3), keepdim=True) / total
+
+
+def widened(maps: Tensor, cells: int = 1) -> Tensor:
+    """The largest value within `cells` of each cell."""
+    return functional.max_pool2d(maps, 2 * cells + 1, 1, cells)
+
+
 class Blur(nn.Module):
     """Blur and resample square maps as two matrix products; `sigma` is a share of the side."""
 
@@ -28,8 +40,12 @@ class Blur(nn.Module):
         super().__init__()
         source, target = ((torch.arange(size) + 0.5) / size for size in (before, after))
         weights = (-0.5 * ((target[:, None] - source) / sigma) ** 2).softmax(1)
-        weights[weights < 1e-6] = 0  # denormal numbers are slow
-        self.register_buffer("weights", weights, persistent=False)
+        # The faint tail lets a cell with no weighted neighbour take the mean of the rest.
+        self.register_buffer("weights", weights + 1e-6, persistent=False)
 
-    def forward(self, maps: Tensor) -> Tensor:
-        return self.weights @ (maps @ self.weights.T)
+    def forward(self, maps: Tensor, weight: Tensor | None = None) -> Tensor:
+        """With a positive `weight` for each cell, the result is a weighted mean."""
+        if weight is None:
+            return self.weights @ (maps @ self.weights.T)
+        sums = self.forward(torch.cat([maps * weight, weight], 1))
+        return sums[:, :-1] / sums[:, -1:]

@@ -9,7 +9,7 @@ from torch.nn.utils.parametrizations import spectral_norm
 
 from uw_restore_ros.engine.water import underwater
 from uw_restore_train.networks.estimator import Depth, Estimate, Estimator
-from uw_restore_train.networks.steady import Steady
+from uw_restore_train.networks.steady import Layout, Memory
 from uw_restore_train.physics import invert_water, plain_grade
 
 NEAREST, FARTHEST = 0.1, 6.0
@@ -168,19 +168,16 @@ class HybrurPaper(Estimator):
         super().__init__()
         self.size, self.physical = architecture.size, architecture.physical
         self.generator = Generator(architecture, restores=True)
-        self.water_size = 9 if self.physical else 0
-        self.steady = Steady(self.water_size, (1 if self.physical else 3, self.size, self.size))
+        water, planes = ((9,), 1) if self.physical else ((), 3)
+        self.layout = Layout(water, (planes, self.size, self.size))
 
     def forward(self, thumbnail: Tensor, state: Tensor, control: Tensor) -> Estimate:
+        memory = Memory(self.layout, thumbnail, state, control)
         if not self.physical:
-            change = self.generator.paint(thumbnail) - thumbnail
-            steadied = self.steady(thumbnail, None, change, state, control)
-            return Estimate(
-                plain_grade(torch.ones_like(change), steadied.maps), steadied.state, None
-            )
+            change = memory.maps(self.generator.paint(thumbnail) - thumbnail)
+            return Estimate(plain_grade(torch.ones_like(change), change), memory.state(), None)
         z, *numbers = self.generator.optics(thumbnail)
-        steadied = self.steady(thumbnail, torch.cat(numbers, 1).flatten(1), z, state, control)
-        z = steadied.maps
-        gain, light = invert_water(z, *steadied.water[..., None, None].split(3, 1))
+        z, water = memory.maps(z), memory.water(0, torch.cat(numbers, 1).flatten(1))
+        gain, light = invert_water(z, *water[..., None, None].split(3, 1))
         depth = Depth(z, (z - (FARTHEST - 1)).relu(), light)
-        return Estimate(plain_grade(gain, -gain * light), steadied.state, depth)
+        return Estimate(plain_grade(gain, -gain * light), memory.state(), depth)

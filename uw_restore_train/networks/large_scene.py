@@ -56,3 +56,18 @@ def encoded(backbone: dict[str, Tensor], image: Tensor) -> Tensor:
     side = TOKENS * dinov2.PATCH
     pixels = functional.interpolate(stretched(image), (side, side), mode="bilinear")
     return dinov2.tokens(backbone, imagenet_input(pixels).to(backbone["layernorm.bias"].dtype))
+
+
+class LargeSceneNetwork(nn.Module):
+    size = 2 * THUMBNAIL
+
+    def __init__(self, backbone: dict[str, Tensor]) -> None:
+        super().__init__()
+        self.names, self.backbone = list(backbone), nn.Module()
+        for name, weight in backbone.items():  # not persistent: they are not ours to save
+            self.backbone.register_buffer(name.replace(".", "/"), weight.float(), persistent=False)
+        self.head = Head(dinov2.TAPS * len(backbone["layernorm.bias"]))
+
+    def forward(self, thumbnail: Tensor) -> Reading:
+        weights = {name: getattr(self.backbone, name.replace(".", "/")) for name in self.names}
+        return self.head(encoded(weights, thumbnail), functional.avg_pool2d(thumbnail, 2))

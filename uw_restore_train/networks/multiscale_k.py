@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from uw_restore_train.networks.estimator import Estimate, Estimator
-from uw_restore_train.networks.steady import Steady
+from uw_restore_train.networks.steady import Layout, Memory
 from uw_restore_train.physics import Grade, plain_grade
 
 POOLS = (3, 7, 13, 17)  # windows of the first four blocks; the fifth gives K
@@ -52,8 +52,6 @@ class DenseEncoder(nn.Module):
 
 
 class MultiscaleK(Estimator):
-    water_size = 0
-
     def __init__(self, pyramid: Pyramid) -> None:
         super().__init__()
         self.size = pyramid.size
@@ -62,7 +60,7 @@ class MultiscaleK(Estimator):
         with torch.no_grad():  # start from the mean of the scales
             self.fuse.weight[..., 0, 0] = torch.eye(3).repeat(1, pyramid.scales) / pyramid.scales
         nn.init.zeros_(self.fuse.bias)  # type: ignore[arg-type]
-        self.steady = Steady(0, (3, self.size, self.size))
+        self.layout = Layout((), (3, self.size, self.size))
 
     def maps(self, thumbnail: Tensor) -> list[Tensor]:
         """The fused K, then each scale's own."""
@@ -73,5 +71,6 @@ class MultiscaleK(Estimator):
         return [self.fuse(torch.cat([resized(k, self.size) for k in scales], 1)).float(), *scales]
 
     def forward(self, thumbnail: Tensor, state: Tensor, control: Tensor) -> Estimate:
-        steadied = self.steady(thumbnail, None, self.maps(thumbnail)[0], state, control)
-        return Estimate(grade_of_k(steadied.maps), steadied.state, None)
+        memory = Memory(self.layout, thumbnail, state, control)
+        grade = grade_of_k(memory.maps(self.maps(thumbnail)[0]))
+        return Estimate(grade, memory.state(), None)

@@ -55,8 +55,6 @@ def doubled(x: Tensor) -> Tensor:
 class SceneNetwork(nn.Module):
     """The small one, on a MobileNet."""
 
-    size, range_size = THUMBNAIL, RANGE_SIZE
-
     def __init__(self) -> None:
         super().__init__()
         self.trunk = MobileNet()

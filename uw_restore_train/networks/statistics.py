@@ -1,21 +1,22 @@
-"""What hybrur-rt knows of a thumbnail's colours: fixed statistics, with nothing to learn."""
+"""What a model knows of a thumbnail's colours: fixed statistics, with nothing to learn."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from uw_restore_train.networks.filters import take
+from uw_restore_train.networks.filters import take, weighted_mean
+from uw_restore_train.networks.view import View
 
-QUANTILES = (0.001, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 0.999)
+QUANTILES = (0.003, 0.015, 0.05, 0.25, 0.5, 0.75, 0.95, 0.985, 0.997)
 COLOUR_ROWS = len(QUANTILES) + 6
-FEATURES = 2 * 3 * COLOUR_ROWS + 9
+SHAPES = 10
+FEATURES = 2 * 3 * COLOUR_ROWS + SHAPES
 
 
 class Statistics(NamedTuple):
-    colours: Tensor  # (batch, COLOUR_ROWS, 3): the rows are named below
-    shape: Tensor  # (batch, 9): channel correlations and shares of the frame
+    colours: Tensor  # (batch, COLOUR_ROWS, 3): some rows are named below
+    shape: Tensor  # (batch, SHAPES): channel correlations and shares of the frame
 
     @property
     def darkest(self) -> Tensor:
@@ -33,49 +34,42 @@ class Statistics(NamedTuple):
     def spread(self) -> Tensor:
         return self.colours[:, len(QUANTILES) + 1]
 
-    @property
-    def structure(self) -> Tensor:
-        """Contrast at a scale where sensor noise has averaged out and shading has not begun."""
-        return self.colours[:, len(QUANTILES) + 3]
-
     def features(self) -> Tensor:
         """(batch, FEATURES), each of about unit size."""
         colours = self.colours.flatten(1)
         return torch.cat([4 * colours - 1.2, 0.7 * (colours + 0.01).log() + 1, 2 * self.shape], 1)
 
 
-def _detail(image: Tensor) -> Tensor:
-    """Mean distance of a pixel from the mean of its 3x3 block, per channel."""
-    around = functional.avg_pool2d(image, 3, 1)
-    return (image[..., 1:-1, 1:-1] - around).abs().mean((2, 3))
+def quantiles(pixels: Tensor, counted: Tensor) -> Tensor:
+    """(batch, 3, QUANTILES) of the `pixels`, from 0 to 1, where `counted` is 1 and not 0."""
+    pixels = (pixels + (1 - counted)).clamp(max=1).flatten(2)  # the others go to the end
+    ranked = pixels.topk(pixels.shape[2], largest=False).values  # few enough for TensorRT to sort
+    last = (counted.sum((2, 3))[..., None] - 1).relu()
+    return ranked.gather(2, (last * last.new_tensor(QUANTILES)).round().long().expand(-1, 3, -1))
 
 
-def describe(thumbnail: Tensor, reach: Tensor, open_water: Tensor) -> Statistics:
-    """`reach` (0 to 2) and `open_water` (0 to 1) are maps a quarter of the thumbnail's side."""
-    pixels = thumbnail[..., 1::3, 1::3].flatten(2)  # few enough for TensorRT to sort
-    count = pixels.shape[2]
-    ranked = pixels.topk(count, largest=False).values
-    quantiles = take(ranked, 2, [round(share * (count - 1)) for share in QUANTILES])
-    mean = pixels.mean(2, keepdim=True)
+def describe(view: View, gain: Tensor, offset: Tensor, nearby: Tensor, haze: Tensor) -> Statistics:
+    """Of the view once dehazed by `gain` and `offset`."""
+    pixels = (gain * view.sample + offset).clamp(0, 1)
+    mean = weighted_mean(pixels, view.clear)
     deviation = pixels - mean
-    spread = ((deviation * deviation).mean(2, keepdim=True) + 1e-6).sqrt()
+    spread = (weighted_mean(deviation * deviation, view.clear) + 1e-6).sqrt()
     standard = deviation / (spread + 0.005)
-    correlation = (standard * take(standard, 1, [1, 2, 0])).mean(2)
-
-    half = functional.avg_pool2d(thumbnail, 2)
-    quarter = functional.avg_pool2d(half, 2)
-    weights = torch.cat([reach * reach, (2 - reach) * (2 - reach)], 1).flatten(2) + 1e-3
-    far_and_near = quarter.flatten(2) @ (weights / weights.sum(2, keepdim=True)).transpose(1, 2)
-    details = torch.stack([_detail(half), _detail(quarter)], 2)
-    colours = torch.cat([quantiles, mean, spread, details, far_and_near], 2).transpose(1, 2)
-
     top, bottom = pixels.amax(1, keepdim=True), pixels.amin(1, keepdim=True)
-    shares = [
+    planes = [
+        gain * (view.brightest - view.darkest) * 0.5,  # fine detail
+        gain * (view.colour - nearby).abs(),  # coarse detail
+        standard * take(standard, 1, [1, 2, 0]) - 0.5,  # correlations
         (1 - top * (255 / 20)).relu(),  # black
         (top * 10 - 9).relu(),  # burnt out
         top - bottom,  # saturation
         bottom,  # the dark channel
+        view.log_range.abs() * 0.5,
+        view.open_water,
     ]
-    shape = [correlation - 0.5, torch.cat(shares, 1).mean(2)]
-    shape += [(reach - 1).abs().mean((2, 3)), open_water.mean((2, 3))]
-    return Statistics(colours, torch.cat(shape, 1))
+    fine, coarse, shape = weighted_mean(torch.cat(planes, 1), view.clear).split((3, 3, 9), 1)
+    farness = (2 * view.log_range).sigmoid()
+    far, near = (weighted_mean(pixels, view.clear * w * w) for w in (farness, 1 - farness))
+    rows = torch.cat([mean, spread, fine, coarse, far, near], 2)[..., 0]
+    colours = torch.cat([quantiles(pixels, view.clear.round()), rows], 2)
+    return Statistics(colours.transpose(1, 2), torch.cat([shape.flatten(1), haze - 0.5], 1))

@@ -1,65 +1,78 @@
-"""Steadiness over time: how fast the remembered water should follow this frame."""
+"""Steadiness over time: how fast what is remembered should follow this frame."""
 
-from typing import NamedTuple
+from math import prod
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from uw_restore_train.networks.filters import mix, ramp
 
 CELLS = 16
 LEVEL = 1 / 255
-HURRY = 11  # how many times faster the water is followed while the whole scene changes
+HURRY = 11  # how many times faster the water is followed while the light changes
 WARINESS = 0.7  # how much of its pace it loses while something stands out from what is remembered
 
-
-class Steadied(NamedTuple):
-    water: Tensor  # (1, numbers)
-    maps: Tensor  # (1, planes, size, size)
-    overview: Tensor  # (1, 3, CELLS, CELLS): the picture, as smoothed as the water
-    state: Tensor
+Shape = tuple[int, ...]
 
 
-def overview_of(thumbnail: Tensor) -> Tensor:
-    return functional.avg_pool2d(thumbnail, thumbnail.shape[-1] // CELLS)
+class Layout:
+    """Of a state: the water's numbers in groups, the maps, and what sets the pace."""
 
-
-class Steady(nn.Module):
-    """Ignores what changes a small part of the frame, follows what changes most of it."""
-
-    def __init__(self, water_size: int, maps_shape: tuple[int, int, int]) -> None:
-        super().__init__()
+    def __init__(self, water: tuple[int, ...], maps: Shape) -> None:
         cells = (1, 3, CELLS, CELLS)
-        # A graph cannot hold an empty tensor, so a model with no water keeps one unused number.
-        self.shapes = [(1, water_size or 1), (1, *maps_shape), cells, cells, (1, 1)]
-        self.sizes = [torch.Size(shape).numel() for shape in self.shapes]
+        self.water_size = sum(water)
+        self.shapes = [*((1, size) for size in water), (1, *maps), cells, cells, (1, 1)]
+        self.sizes = [prod(shape) for shape in self.shapes]
 
-    def forward(
-        self, thumbnail: Tensor, water: Tensor | None, maps: Tensor, state: Tensor, control: Tensor
-    ) -> Steadied:
-        """`control` is the blend for a still scene, and 1 to hold the state's water or else 0."""
-        old_water, old_maps, overview, previous, alert = (
-            part.view(shape)
-            for part, shape in zip(state.split(self.sizes), self.shapes, strict=True)
-        )
-        blend, hold = control.view(1, 2).split(1, 1)
-        cells, keep = overview_of(thumbnail), 1 - blend
-        drift, step = ((cells - old).abs().amax(1, keepdim=True) for old in (overview, previous))
 
-        # A fish moves a few cells; a turn of the vehicle or a lamp moves many. The alert
-        # outlasts its cause, so that the last of the change is followed quickly too.
+class Memory:
+    """One frame's update of a state. It ignores a fish, and follows the lamps or a cut."""
+
+    def __init__(self, layout: Layout, thumbnail: Tensor, state: Tensor, control: Tensor) -> None:
+        """`control` starts with the blend for a still scene, and 1 to hold the water or else 0."""
+        parts = zip(state.split(layout.sizes), layout.shapes, strict=True)
+        *self._water, self._maps, overview, previous, alert = (p.view(shape) for p, shape in parts)
+        blend, self._hold = control[None, :2].split(1, 1)
+        cells, keep = functional.avg_pool2d(thumbnail, thumbnail.shape[-1] // CELLS), 1 - blend
+        change = cells - overview
+        drift, step = (each.abs().amax(1, keepdim=True) for each in (change, cells - previous))
+
+        # A fish moves a few cells, and a turn moves many, some up and some down. A lamp or the
+        # camera's exposure moves them one way. The alert outlasts its cause, so that the last of
+        # the change is followed quickly too.
         moved = ramp(ramp(drift, 1 * LEVEL, 3 * LEVEL).mean((2, 3)), 0.1, 0.25)
-        alert = torch.maximum(moved * ramp(keep, 0, 0.01), alert * keep * keep)
-        cut = ramp(ramp(step, 10 * LEVEL, 40 * LEVEL).mean((2, 3)), 0.5, 0.8)
+        one_way = (change / (2 * LEVEL)).clamp(-1, 1).mean((2, 3)).abs().amax(1, keepdim=True)
+        relit = moved * ramp(one_way, 0.45, 0.8) * ramp(keep, 0, 0.01)
+        alert = torch.maximum(relit, alert * keep * keep)
+        self.cut = ramp(ramp(step, 10 * LEVEL, 40 * LEVEL).mean((2, 3)), 0.5, 0.8)
         intruder = ramp(drift.amax((2, 3)), 15 * LEVEL, 45 * LEVEL)
-        weight = torch.maximum(1 - keep ** (1 - WARINESS * intruder + HURRY * alert), cut)
+        self._elapsed = -(keep + 1e-30).log()  # in time constants
+        pace = 1 - WARINESS * intruder + HURRY * alert
+        self._weight = torch.maximum(1 - (-pace * self._elapsed).exp(), self.cut)
 
         # Where the picture itself changed, the maps must not trail behind it.
-        local = ramp(step, 2 * LEVEL, 16 * LEVEL)
-        local = functional.interpolate(local, maps.shape[2:], mode="bilinear")
-        water = old_water if water is None else mix(old_water, water, weight * (1 - hold))
-        maps = mix(old_maps, maps, torch.maximum(local, weight[..., None, None]))
-        overview = mix(overview, cells, weight[..., None, None])
-        state = torch.cat([part.flatten() for part in (water, maps, overview, cells, alert)])
-        return Steadied(water, maps, overview, state)
+        local = functional.interpolate(
+            ramp(step, 1 * LEVEL, 12 * LEVEL), self._maps.shape[2:], mode="bilinear"
+        )
+        overall = torch.maximum(self._weight, 1 - (-(1 + HURRY * moved) * self._elapsed).exp())
+        self._local = torch.maximum(local, overall[..., None, None])
+        self._pace = [mix(overview, cells, self._weight[..., None, None]), cells, alert]
+
+    def maps(self, new: Tensor) -> Tensor:
+        self._maps = mix(self._maps, new, self._local)
+        return self._maps
+
+    def water(self, group: int, new: Tensor) -> Tensor:
+        self._water[group] = mix(self._water[group], new, self._weight * (1 - self._hold))
+        return self._water[group]
+
+    def slewed(self, group: int, new: Tensor, rise: Tensor, fall: Tensor) -> Tensor:
+        """Like `water`, but by no more than `rise` and `fall` in one time constant."""
+        old = self._water[group]
+        step = torch.minimum(torch.maximum(new - old, -fall * self._elapsed), rise * self._elapsed)
+        self._water[group] = old + step * (1 - self._hold)
+        return self._water[group]
+
+    def state(self) -> Tensor:
+        return torch.cat([part.flatten() for part in (*self._water, self._maps, *self._pace)])

@@ -16,7 +16,7 @@ from uw_restore_train.networks.hybrur_paper import discriminator
 from uw_restore_train.networks.hybrur_rt import MAP_SIZE, HybrurRt
 from uw_restore_train.networks.statistics import Statistics
 from uw_restore_train.networks.water import grade_of
-from uw_restore_train.physics import linear_light, toned
+from uw_restore_train.physics import before_curve, toned
 from uw_restore_train.stages.adversarial import AdversarialStage, Contest
 from uw_restore_train.stages.stage import Run, Sample, Schedule
 from uw_restore_train.stages.water import burnt_out, observed
@@ -99,5 +99,5 @@ def _restored(network: torch.nn.Module, views: dict[str, Tensor]) -> tuple[Tenso
     """Return the pictures, their light before the curve, and the light that was subtracted."""
     numbers = network.eval()(Statistics(views["colours"], views["shape"]))
     grade, subtracted = grade_of(numbers, *views["maps"].split(1, 1))
-    light = linear_light(views["raw"], grade)
+    light = before_curve(views["raw"], grade)
     return toned(light, grade.curve), light, subtracted

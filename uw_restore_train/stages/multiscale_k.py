@@ -12,7 +12,7 @@ from uw_restore_train.data import lessons
 from uw_restore_train.data.library import Library
 from uw_restore_train.data.sampling import flip_axes, pick
 from uw_restore_train.networks.multiscale_k import MultiscaleK, grade_of_k
-from uw_restore_train.physics import linear_light
+from uw_restore_train.physics import before_curve
 from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage
 
 
@@ -47,13 +47,13 @@ class PyramidStage(Stage):
             raw, reference = (
                 functional.adaptive_avg_pool2d(image, size) for image in batch.values()
             )
-            squares = (linear_light(raw, grade_of_k(k)) - reference).square()
+            squares = (before_curve(raw, grade_of_k(k)) - reference).square()
             return squares.mean((1, 2, 3)).sqrt().mean()
 
         fused, *scales = self.maps(functional.avg_pool2d(batch["raw"], 2))
         if self.trainer.is_last_batch:
             self.show(
-                [batch["raw"], linear_light(batch["raw"], grade_of_k(fused)), batch["reference"]]
+                [batch["raw"], before_curve(batch["raw"], grade_of_k(fused)), batch["reference"]]
             )
         each = torch.stack([error(k, k.shape[-1]) for k in scales]).mean()
         # The fused K is judged enlarged, since that is how the runtime applies it.

@@ -17,7 +17,7 @@ from uw_restore_train.networks.hybrur_rt import MAP_SIZE, HybrurRt
 from uw_restore_train.networks.statistics import Statistics
 from uw_restore_train.networks.steady import overview_of
 from uw_restore_train.networks.water import STYLES, grade_of
-from uw_restore_train.physics import linear_light, toned
+from uw_restore_train.physics import before_curve, toned
 from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage
 
 PATCHES, PATCH = 16, 6  # a grade is smooth, so a few patches judge it as the whole image would
@@ -102,7 +102,7 @@ class WaterStage(Stage):
         style = torch.eye(STYLES, device=self.device)[(kind == EXTRA_PAIR).long()]
         numbers = self.network(Statistics(batch["colours"], batch["shape"]), style)
         grade, _ = grade_of(numbers, *batch["maps"].split(1, 1))
-        light = linear_light(raw, grade)
+        light = before_curve(raw, grade)
         restored = toned(light, grade.curve)
         weight = torch.where(kind == LAMP_LIT, settings.lamp_clipping, settings.clipping)
         squares = (restored - reference).square().mean((1, 2, 3))

@@ -1,0 +1,102 @@
+"""HybrUR's generator (Yan et al., IEEE TIP 2023), cut down to run on a thumbnail.
+
+`hybrur-rt` and `hybrur-hq` are this with a small and a large scene network.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from uw_restore_ros.engine.model import MASK_SIZE
+from uw_restore_train.networks import grading
+from uw_restore_train.networks.dehazing import Dehazing
+from uw_restore_train.networks.estimator import Depth, Estimate, Estimator, Findings
+from uw_restore_train.networks.fading import fades, in_sight
+from uw_restore_train.networks.filters import mix, ramp
+from uw_restore_train.networks.optics import (
+    COEFFICIENT_SIZES,
+    Coefficients,
+    OpticsNetwork,
+    backscatter,
+    haze,
+)
+from uw_restore_train.networks.scene import RANGE_SIZE, THUMBNAIL, SceneNetwork, doubled
+from uw_restore_train.networks.statistics import Statistics, describe
+from uw_restore_train.networks.steady import LEVEL, Layout, Memory
+from uw_restore_train.networks.view import View, scene_maps, view_of
+from uw_restore_train.networks.water import COLOUR_SIZES, WaterNetwork
+
+OPTICS, COLOUR, FADES = range(3)  # the groups of the water's numbers
+BLACKS = (7 * LEVEL, 40 * LEVEL)  # the least and the most that is taken for a bar's or rim's black
+
+
+class Observation(NamedTuple):
+    statistics: Statistics
+    surroundings: grading.Surroundings
+    veiling_light: Tensor
+    haze: Tensor
+    sight: Tensor
+
+
+class Hybrur(Estimator):
+    format = 2
+    layout = Layout((sum(COEFFICIENT_SIZES), sum(COLOUR_SIZES), 2), (3, RANGE_SIZE, RANGE_SIZE))
+
+    def __init__(self, scene: nn.Module | None = None, size: int = THUMBNAIL) -> None:
+        """`scene` gives a `Reading` of a thumbnail of `size`, a multiple of THUMBNAIL."""
+        super().__init__()
+        self.size, self.scene = size, scene or SceneNetwork()
+        self.optics, self.water = OpticsNetwork(), WaterNetwork()
+        self.dehazing, self.surveyor = Dehazing(), grading.Surveyor()
+
+    def observe(self, view: View, optics: Coefficients, veiling_light: Tensor) -> Observation:
+        """All that comes before the colour's numbers."""
+        nearby, murk = self.surveyor.nearby(view), haze(optics, view)
+        gain, offset = self.dehazing(view, optics, veiling_light, nearby)
+        statistics = describe(view, gain, offset, nearby, murk)
+        surroundings = self.surveyor(view, gain, offset, nearby)
+        return Observation(statistics, surroundings, veiling_light, murk, in_sight(view, nearby))
+
+    def observe_stills(self, thumbnails: Tensor) -> tuple[View, Observation]:
+        view, _ = view_of(thumbnails, scene_maps(self.scene(thumbnails)))
+        numbers, clues = self.optics(view)
+        optics = Coefficients.of(numbers)
+        return view, self.observe(view, optics, self.optics.veiling_light(optics, clues))
+
+    def forward(self, thumbnail: Tensor, state: Tensor, control: Tensor, mask: Tensor) -> Estimate:
+        thumbnail = thumbnail * functional.interpolate(mask, scale_factor=self.size // MASK_SIZE)
+        reading = self.scene(thumbnail)
+        if self.size > THUMBNAIL:
+            thumbnail = functional.avg_pool2d(thumbnail, self.size // THUMBNAIL)
+        memory = Memory(self.layout, thumbnail, state, control)
+        found = scene_maps(reading)
+        obstruction = torch.maximum(found[:, 2:], 1 - mask)
+        maps = memory.maps(torch.cat([found[:, :2], obstruction], 1))
+        view, middle = view_of(thumbnail, maps)
+
+        numbers, clues = self.optics(view)
+        optics = Coefficients.of(memory.water(OPTICS, numbers))
+        seen = self.observe(view, optics, self.optics.veiling_light(optics, clues))
+        wet, sight = fades(memory, FADES, reading.wet, seen.sight).split(1, 1)
+
+        near = seen.surroundings
+        grade = grading.graded(memory.water(COLOUR, self.water(seen.statistics)), near)
+        grade = grading.clarified(grading.faded(grade, wet * sight), near, control[2] * wet)
+        grade = grading.quietened(grade, near)
+
+        log_range, open_water, obstruction = maps.split(1, 1)
+        log_range, colour = log_range - middle, functional.avg_pool2d(thumbnail, 2)
+        light = backscatter(optics, doubled(seen.veiling_light), colour, log_range, open_water)
+        farthest = log_range.amax((2, 3), keepdim=True) + 0.1
+        log_range = mix(log_range, farthest, ramp(open_water, 0.2, 0.5))
+        darkest = seen.statistics.colours[:, 0].amax(1, keepdim=True)
+        return Estimate(
+            grade,
+            memory.state(),
+            Depth(log_range.exp(), open_water, light * wet[..., None, None]),
+            Findings(
+                obstruction, torch.cat([seen.haze * wet, wet, sight], 1), darkest.clamp(*BLACKS)
+            ),
+        )

@@ -1,0 +1,56 @@
+"""A thumbnail and its reading on the grid of the gain maps, with the obstructions left out."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from uw_restore_train.networks.filters import ramp, weighted_mean, widened
+from uw_restore_train.networks.scene import THUMBNAIL, Reading
+
+MAP_SIZE = THUMBNAIL // 4
+# The outermost cells never count, as a bar of a few pixels is too thin to be found.
+INSIDE = functional.pad(torch.ones(1, 1, MAP_SIZE - 2, MAP_SIZE - 2), (1, 1, 1, 1))
+HIDDEN = 1e-4  # the weight of an obstructed cell; a frame with no other is still defined
+
+
+class View(NamedTuple):
+    """Each field is (batch, channels, MAP_SIZE, MAP_SIZE). Colours are gamma-coded."""
+
+    colour: Tensor  # each cell's mean
+    sample: Tensor  # one pixel of each cell, for what a mean would hide
+    darkest: Tensor  # of the cell's quarters
+    brightest: Tensor
+    log_range: Tensor  # its mean over the surfaces is 0
+    open_water: Tensor  # 0 to 1
+    clear: Tensor  # 1, or HIDDEN at and beside an obstruction
+
+    @property
+    def surface(self) -> Tensor:
+        """How far each cell counts as a surface."""
+        return self.clear * (1.01 - self.open_water)
+
+
+def scene_maps(reading: Reading) -> Tensor:
+    """Log range, then open water and obstruction from 0 to 1."""
+    shares = torch.cat([reading.open_water, reading.obstruction], 1).sigmoid()
+    return torch.cat([reading.log_range, shares], 1)
+
+
+def view_of(thumbnail: Tensor, maps: Tensor) -> tuple[View, Tensor]:
+    """`maps` are `scene_maps`. Also return the log range that the view takes for its 0."""
+    half = functional.avg_pool2d(thumbnail, 2)
+    log_range, open_water = functional.avg_pool2d(maps[:, :2], 2).split(1, 1)
+    hidden = ramp(widened(functional.max_pool2d(maps[:, 2:], 2)), 0.25, 0.6)
+    view = View(
+        colour=functional.avg_pool2d(half, 2),
+        sample=thumbnail[..., 2::4, 2::4],
+        darkest=-functional.max_pool2d(-half, 2),
+        brightest=functional.max_pool2d(half, 2),
+        log_range=log_range,
+        open_water=open_water,
+        clear=(1 - hidden) * INSIDE.to(hidden.device) + HIDDEN,
+    )
+    middle = weighted_mean(log_range, view.surface)
+    return view._replace(log_range=log_range - middle), middle
