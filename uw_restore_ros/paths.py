@@ -20,3 +20,8 @@ def shipped(folder: str) -> Path:
 def cache() -> Path:
     """Return the folder for what can be rebuilt, such as TensorRT engines."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uw_restore"
+
+
+def assembled_models() -> Path:
+    """Return the folder for models that took a download, which no cache cleaner should touch."""
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "uw_restore"

@@ -1,55 +1,73 @@
 """From trained weights to a model file, checked against PyTorch before it is given its name."""
 
+import hashlib
 from pathlib import Path
 
 import cv2
 import numpy as np
 import onnx
 import torch
+from onnx import ModelProto
+from onnxscript import FLOAT
+from onnxscript import opset18 as ops
 from skimage import data
 from torch import Tensor, nn
 
 from uw_restore_ros import Restorer
+from uw_restore_ros.engine.backbone import DIGEST, INPUT, SOURCE, assemble, backbone_file
 from uw_restore_ros.engine.cpu_kernels import shrink
 from uw_restore_ros.engine.model import CHECK_SHAPE, metadata
 from uw_restore_ros.engine.water import underwater
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
-from uw_restore_train.networks.estimator import Depth, Estimate, Estimator
+from uw_restore_train.networks.estimator import Depth, Estimate, Estimator, Findings
+from uw_restore_train.networks.scene import RANGE_SIZE
 from uw_restore_train.physics import render
 from uw_restore_train.tensors import to_image, to_tensor
 
 OPSET = 18  # within TensorRT 10's range, and covered by ONNX Runtime's CUDA kernels
 TOLERANCE = 2  # levels
+INPUTS = ("thumbnail", "state", "control", "mask")
+OUTPUTS = ("maps", "colour", "next_state", *Depth._fields, *Findings._fields)
 
 
 class Graph(nn.Module):
     """An estimator with its results laid out as the model format names them."""
 
-    def __init__(self, estimator: Estimator) -> None:
+    def __init__(self, estimator: Estimator, backbone: dict[str, Tensor]) -> None:
         super().__init__()
-        self.estimator = estimator
+        self.estimator, self.backbone = estimator, backbone
 
-    def forward(self, thumbnail: Tensor, state: Tensor, control: Tensor) -> tuple[Tensor, ...]:
-        grade, state, depth = self.estimator(thumbnail, state, control)
+    def forward(self, inputs: tuple[Tensor, ...], weights: list[Tensor]) -> tuple[Tensor, ...]:
+        """`weights` stand in for the backbone's, which so become inputs of the graph."""
+        own = dict(self.backbone)
+        self.backbone.update(zip(own, weights, strict=True))
+        grade, state, depth, findings = self.estimator(*inputs)
+        self.backbone.update(own)
         maps = torch.cat([grade.gain, grade.offset], 1)[0]
-        outputs = (maps, torch.cat([grade.matrix.flatten(), grade.curve.flatten()]), state)
-        if depth is None:
-            return outputs
-        light = depth.backscatter[0].permute(1, 2, 0)
-        return (*outputs, depth.range[0, 0], depth.open_water[0, 0], light)
+        outputs = [maps, torch.cat([grade.matrix.flatten(), grade.curve.flatten()]), state]
+        if depth is not None:
+            light = depth.backscatter[0].permute(1, 2, 0)
+            outputs += [depth.range[0, 0], depth.open_water[0, 0], light]
+        if findings is not None:
+            outputs += [findings.obstruction[0, 0], findings.status[0], findings.black[0]]
+        return tuple(outputs)
 
 
-def still_inputs(estimator: Estimator, bgr: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
+def still_inputs(estimator: Estimator, bgr: np.ndarray) -> tuple[Tensor, ...]:
     thumbnail = torch.from_numpy(shrink(bgr, estimator.size))[None]
-    return thumbnail, torch.zeros(sum(estimator.steady.sizes)), torch.tensor([1.0, 0.0])
+    state = torch.zeros(sum(estimator.layout.sizes))
+    if estimator.format == 1:
+        return thumbnail, state, torch.tensor([1.0, 0.0])
+    return thumbnail, state, torch.tensor([1.0, 0.0, 0.0]), torch.ones(1, 1, RANGE_SIZE, RANGE_SIZE)
 
 
 @torch.no_grad()
 def restore_in_torch(estimator: Estimator, bgr: np.ndarray) -> np.ndarray:
     """What `Restorer` should make of a still."""
     estimate: Estimate = estimator(*still_inputs(estimator, bgr))
-    return to_image(render(to_tensor(bgr)[None], estimate.grade)[0])
+    black = float(estimate.findings.black) if estimate.findings else 0
+    return to_image(render(to_tensor(bgr)[None], estimate.grade, black)[0])
 
 
 def photograph_under_water(height: int, width: int) -> np.ndarray:
@@ -60,17 +78,24 @@ def photograph_under_water(height: int, width: int) -> np.ndarray:
     return underwater(scene, z, np.array([150, 140, 20]), factors, factors).astype(np.uint8)
 
 
-def export(estimator: Estimator, path: Path, *, name: str, provenance: str) -> int:
-    """Write `path`; return its worst difference from PyTorch on real, black and white frames."""
-    picture = photograph_under_water(*CHECK_SHAPE[1:3])
-    graph, inputs = Graph(estimator).eval(), still_inputs(estimator, picture)
-    outputs = ["maps", "colour", "next_state", *Depth._fields][: len(graph(*inputs))]
+def _power(base: FLOAT, exponent: FLOAT | float) -> FLOAT:
+    """ONNX Runtime's Pow is many times slower than its Exp and Log."""
+    if isinstance(exponent, int) or (isinstance(exponent, float) and exponent.is_integer()):
+        return ops.Pow(base, float(exponent))  # the base may be negative
+    return ops.Exp(ops.Mul(ops.Log(base), exponent))
+
+
+def _graph(estimator: Estimator, picture: np.ndarray, backbone: dict[str, Tensor]) -> ModelProto:
+    graph = Graph(estimator, backbone).eval()
+    inputs, weights = still_inputs(estimator, picture), list(backbone.values())
+    powers = (torch.ops.aten.pow.Tensor_Tensor, torch.ops.aten.pow.Tensor_Scalar)
     program = torch.onnx.export(
         graph,
-        inputs,
-        input_names=["thumbnail", "state", "control"],
-        output_names=outputs,
+        (inputs, weights),
+        input_names=[*INPUTS[: len(inputs)], *(INPUT + name for name in backbone)],
+        output_names=OUTPUTS[: len(graph(inputs, weights))],
         opset_version=OPSET,
+        custom_translation_table=dict.fromkeys(powers, _power),
         verbose=False,
     )
     assert program is not None
@@ -80,12 +105,31 @@ def export(estimator: Estimator, path: Path, *, name: str, provenance: str) -> i
     for part in (parts, *parts.node, *parts.input, *parts.output, *parts.initializer):
         del part.metadata_props[:]
     del parts.value_info[:]
+    return proto
+
+
+def export(
+    estimator: Estimator, path: Path, *, name: str, provenance: str, backbone: str = ""
+) -> int:
+    """Write `path`; return its worst difference from PyTorch on real, black and white frames.
+
+    With the source of the estimator's `backbone`, the file is a head, which leaves it out.
+    """
+    picture = photograph_under_water(*CHECK_SHAPE[1:3])
+    proto = _graph(estimator, picture, estimator.scene.backbone if backbone else {})
     check = np.stack([picture, restore_in_torch(estimator, picture)])
-    entries = metadata(name, provenance, estimator.size, estimator.water_size, check)
+    sizes = estimator.size, estimator.layout.water_size
+    entries = metadata(estimator.format, name, provenance, *sizes, check)
+    if backbone:
+        digest = hashlib.sha256(backbone_file(backbone).read_bytes()).hexdigest()
+        entries |= {SOURCE: backbone, DIGEST: digest}
     onnx.helper.set_model_props(proto, entries)
+    content = proto.SerializeToString()
     with written_aside(path) as draft:
-        draft.write_bytes(proto.SerializeToString())
-        restorer = Restorer(draft, "cpu")
+        draft.write_bytes(content)
+        whole = draft.with_name("whole.onnx")
+        whole.write_bytes(assemble(content) if backbone else content)
+        restorer = Restorer(whole, "cpu")
         frames = (photograph_under_water(301, 403), data.chelsea()[..., ::-1])
         worst = max(
             cv2.absdiff(restorer.restore(frame).image, restore_in_torch(estimator, frame)).max()

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_restore_ros.engine.pixels import CURVE_TERMS
+from uw_restore_ros.engine.pixels import BLACK_EDGE, CURVE_TERMS, TINY
 from uw_restore_ros.engine.water import backscatter_light, direct_transmission
 
 DEGREE = CURVE_TERMS - 1
@@ -68,6 +68,7 @@ def toned(light: Tensor, curve: Tensor) -> Tensor:
     return y.clamp(0, 1)
 
 
-def render(image: Tensor, grade: Grade) -> Tensor:
+def render(image: Tensor, grade: Grade, black: float = 0) -> Tensor:
     """The reference for the runtime's kernels."""
-    return toned(before_curve(image, grade), grade.curve)
+    darkness = (black - image.amax(1, keepdim=True)) * float(BLACK_EDGE / (black + TINY))
+    return toned(before_curve(image, grade), grade.curve).lerp(image, darkness.clamp(0, 1))

@@ -56,8 +56,7 @@ def export_run(folder: Path, path: Path, overrides: Sequence[str] = ()) -> int:
 
 
 def _export(recipe: Recipe, model: Estimator, path: Path) -> int:
-    provenance = f"uw-train fit {recipe.recipe}, seed {recipe.seed}. {recipe.notes}".strip()
-    return export(model, path, name=recipe.name, provenance=provenance)
+    return export(model, path, name=recipe.name, provenance=recipe.provenance)
 
 
 def _claim(recipe: Recipe, folder: Path) -> None:

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uw_restore_train.networks.scene import Reading
+from uw_restore_ros.engine.cpu_kernels import shrink
+from uw_restore_train.networks.scene import THUMBNAIL, Reading
 
 
 def to_tensor(bgr: np.ndarray) -> Tensor:
@@ -20,3 +21,8 @@ def to_image(tensor: Tensor) -> np.ndarray:
 def maps_of(reading: Reading) -> np.ndarray:
     """(3, size, size), from the reading of one picture."""
     return torch.cat(reading[:3], 1)[0].cpu().numpy()
+
+
+def to_thumbnail(bgr: np.ndarray) -> np.ndarray:
+    """The runtime's thumbnail, as an 8-bit picture."""
+    return (255 * shrink(bgr, THUMBNAIL) + 0.5).astype(np.uint8).transpose(1, 2, 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from uw_restore_ros.engine.backend import Backend, Job, blank_state, feeds
+from uw_restore_ros.engine.backend import Backend, Task, feeds
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.imports import failed_import
@@ -82,7 +82,7 @@ def self_check(backend: Backend, model: Model) -> None:
     picture, expected = model.check
     for _ in range(CHECK_RUNS):
         out = np.zeros_like(picture)
-        backend.run(Job(picture, out, feeds(blank_state(model), blend=1)))
+        backend.run(Task(picture, out, feeds(model)))
         error = np.abs(out.astype(int) - expected).max()
         if error > CHECK_LEVELS:
             raise RestoreError(f"its self-check is {error} levels from the model's stored result")

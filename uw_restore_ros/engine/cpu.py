@@ -7,7 +7,7 @@ from time import perf_counter
 import numpy as np
 import psutil
 
-from uw_restore_ros.engine.backend import Job, Tensors
+from uw_restore_ros.engine.backend import Task, Tensors
 from uw_restore_ros.engine.cpu_kernels import peak_of, render, rows_of, shrink
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
@@ -29,27 +29,27 @@ class CpuBackend:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(model.graph, options, ["CPUExecutionProvider"])
 
-    def run(self, job: Job) -> tuple[Tensors, dict[str, float]]:
+    def run(self, task: Task) -> tuple[Tensors, dict[str, float]]:
         start = perf_counter()
-        thumbnail = shrink(job.frame, self._model.size)[None]
+        thumbnail = shrink(task.frame, self._model.size)[None]
         shrunk = perf_counter()
-        values = self._session.run(None, {"thumbnail": thumbnail, **job.feeds})
+        values = self._session.run(None, {"thumbnail": thumbnail, **task.feeds})
         outputs = dict(zip(self._model.outputs, values, strict=True))
         estimated = perf_counter()
-        if job.out is not None:
-            self._render(job, job.out, outputs)
+        if task.out is not None:
+            self._render(task, task.out, outputs)
         return outputs, {
             "shrink": shrunk - start,
             "estimate": estimated - shrunk,
             "render": perf_counter() - estimated,
         }
 
-    def _render(self, job: Job, out: np.ndarray, outputs: Tensors) -> None:
+    def _render(self, task: Task, out: np.ndarray, outputs: Tensors) -> None:
         height, width = out.shape[:2]
         count = max(1, min(self._threads, height * width // PIXELS_PER_THREAD))
         own, *others = pairwise(height * band // count for band in range(count + 1))
-        maps, colour = outputs["maps"], outputs["colour"]
-        shared = (rows_of(job.frame), maps, colour, job.strength, peak_of(out), rows_of(out))
+        grade = outputs["maps"], outputs["colour"], outputs.get("black", (0,))[0]
+        shared = (rows_of(task.frame), *grade, task.strength, peak_of(out), rows_of(out))
         bands = [self._pool.submit(render, *shared, *rows) for rows in others]
         render(*shared, *own)
         for band in bands:

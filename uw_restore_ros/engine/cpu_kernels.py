@@ -76,6 +76,7 @@ def _render_row(
     below: np.ndarray,
     weight: float32,
     colour: tuple,
+    black: float32,
     strength: float32,
     peak: float32,
     out: np.ndarray,
@@ -95,6 +96,7 @@ def _render_row(
                 mix(above[5, x], below[5, x], weight),
             ),
             colour,
+            black,
             strength,
             peak,
         )
@@ -103,7 +105,7 @@ def _render_row(
 
 @kernel(
     [
-        (frame, _F4[:, :, ::1], _F4[::1], _F4, _F4, frame.dtype[:, ::1], types.intp, types.intp)
+        (frame, _F4[:, :, ::1], _F4[::1], *[_F4] * 3, frame.dtype[:, ::1], types.intp, types.intp)
         for frame in _FRAMES
     ]
 )
@@ -111,6 +113,7 @@ def render(
     frame: np.ndarray,
     maps: np.ndarray,
     colour: np.ndarray,
+    black: float32,
     strength: float32,
     peak: float32,
     out: np.ndarray,
@@ -134,4 +137,4 @@ def render(
                 _widen(maps[:, top], taps, weights, above)
             _widen(maps[:, bottom], taps, weights, below)
             widened = top
-        _render_row(frame[y], above, below, weight, constants, strength, peak, out[y])
+        _render_row(frame[y], above, below, weight, constants, black, strength, peak, out[y])

@@ -11,9 +11,9 @@ from google.protobuf.message import DecodeError
 from uw_restore_ros.engine.onnx_header import Shapes, read_header
 from uw_restore_ros.engine.pixels import COLOUR_SIZE
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.paths import shipped
+from uw_restore_ros.paths import assembled_models, shipped
 
-FORMAT = 1
+FORMAT = 2  # the newest; every earlier one is read too
 PREFIX = "uw_restore."
 MAX_BYTES = 256 << 20
 CHECK_SHAPE = (2, 45, 67, 3)  # the self-check: a picture, then what PyTorch made of it
@@ -39,6 +39,11 @@ class Model:
         return "range" in self.outputs
 
     @property
+    def has_findings(self) -> bool:
+        """Whether it takes `clarity` and `mask`, and reports haze, fading and obstructions."""
+        return "status" in self.outputs
+
+    @property
     def digest(self) -> str:
         return hashlib.sha256(self.graph).hexdigest()
 
@@ -47,12 +52,17 @@ def shipped_models() -> dict[str, Path]:
     return {path.stem: path for path in sorted(shipped("models").glob("*.onnx"))}
 
 
+def shipped_heads() -> dict[str, Path]:
+    """The models that `uw-restore model` completes with a backbone."""
+    return {path.stem: path for path in sorted(shipped("models").glob("*.head"))}
+
+
 def metadata(
-    name: str, provenance: str, size: int, water: int, check: np.ndarray
+    version: int, name: str, provenance: str, size: int, water: int, check: np.ndarray
 ) -> dict[str, str]:
     """The entries that make an ONNX graph a model file."""
     entries = {
-        "format": FORMAT,
+        "format": version,
         "name": name,
         "provenance": provenance,
         "input_size": size,
@@ -64,9 +74,17 @@ def metadata(
 
 def load_model(model: str | Path) -> Model:
     """Open a shipped model by name, or any by path."""
-    names = shipped_models()
+    heads = {name: assembled_models() / f"{name}.onnx" for name in shipped_heads()}
+    names = heads | shipped_models()
     path = names.get(str(model)) or Path(model).expanduser()
     try:
+        if str(model) in heads and not path.is_file():
+            raise RestoreError(
+                f"{model} needs a backbone that is not shipped. "
+                f"Run `uw-restore model {model}` once, as this user, to fetch it."
+            )
+        if path.suffix == ".head":
+            raise RestoreError(f"{path} lacks its backbone. Run `uw-restore model {path}`.")
         if not path.is_file():
             raise RestoreError(
                 f"There is no model {str(model)!r}. Give the path of an ONNX file, "
@@ -86,15 +104,19 @@ def load_model(model: str | Path) -> Model:
 def _parse(graph: bytes, path: Path) -> Model:
     entries, inputs, outputs = read_header(graph)
     version = int(entries[PREFIX + "format"])
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         raise RestoreError(
-            f"{path} has model format {version} and this release reads {FORMAT}. "
+            f"{path} has model format {version} and this release reads up to {FORMAT}. "
             "Upgrade uw_restore_ros."
         )
     size, maps = int(entries[PREFIX + "input_size"]), outputs["maps"]
+    wanted = {"thumbnail": (1, 3, size, size), "state": outputs["next_state"], "control": (2,)}
+    if version > 1:
+        wanted |= {"control": (3,), "mask": (1, 1, *outputs["obstruction"])}
     # The kernels do not check bounds, so a file that lies about these must stop here.
     if (
-        inputs != {"thumbnail": (1, 3, size, size), "state": outputs["next_state"], "control": (2,)}
+        inputs != wanted
+        or (version > 1 and (outputs["black"], outputs["status"]) != ((1,), (3,)))
         or outputs["colour"] != (COLOUR_SIZE,)
         or maps[:-2] != (6,)
         or min(size, *maps) < 1

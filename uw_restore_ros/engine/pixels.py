@@ -12,6 +12,8 @@ from numpy import float32
 SAMPLES = 4  # per side of a thumbnail cell; a fixed count keeps the cost free of the frame's size
 CURVE_TERMS = 8
 COLOUR_SIZE = 9 + 3 * CURVE_TERMS  # the matrix by rows, then each channel's curve from x^0 up
+BLACK_EDGE = float32(4)  # restoration sets in over the last quarter below `black`
+TINY = float32(1e-6)
 
 Colour = tuple[float32, float32, float32]
 
@@ -50,10 +52,15 @@ def _graded(colour: Any, channel: int, b: float32, g: float32, r: float32) -> fl
 
 @register_jitable(forceinline=True)
 def shade(
-    pixel: Colour, gain: Colour, offset: Colour, colour: Any, strength: float32, peak: float32
+    pixel: Colour, gain: Colour, offset: Colour, colour: Any, black: float32, strength: float32, peak: float32
 ) -> Colour:
-    """`curve(matrix @ (gain * pixel + offset))` at `strength`, in levels, plus a half to round."""
+    """`curve(matrix @ (gain * pixel + offset))` at `strength`, in levels, plus a half to round.
+
+    What is darker than `black`, such as a bar, is in front of the water and stays as it is.
+    """
     scale = float32(1) / peak
+    darkness = (black - max(pixel[0], pixel[1], pixel[2]) * scale) * (BLACK_EDGE / (black + TINY))
+    strength -= strength * min(max(darkness, float32(0)), float32(1))
     b = gain[0] * (pixel[0] * scale) + offset[0]
     g = gain[1] * (pixel[1] * scale) + offset[1]
     r = gain[2] * (pixel[2] * scale) + offset[2]

@@ -7,9 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from uw_restore_ros.engine.backend import Job, Tensors, blank_state, feeds
+from uw_restore_ros.engine.backend import Task, Tensors, blank_state, feeds
 from uw_restore_ros.engine.backends import open_backend
 from uw_restore_ros.engine.model import Model, load_model
+from uw_restore_ros.engine.mask import scene_cells
 from uw_restore_ros.engine.result import Result
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
@@ -28,12 +29,15 @@ class Restorer:
         threads: int = 0,
         strength: float = 1.0,
         smoothing: float = 1.0,
+        clarity: float = 0.0,
+        mask: np.ndarray | None = None,
     ) -> None:
         """`model` is a shipped name or a path. `threads=0` takes up to four cores."""
         if threads < 0:
             raise RestoreError(f"threads must be 0 (automatic) or more, not {threads}.")
         self.strength, self.smoothing = strength, smoothing
         self.model = model if isinstance(model, Model) else load_model(model)
+        self.clarity, self.mask = clarity, mask
         self._backend, self.backend, self.backend_reason = open_backend(
             backend, self.model, threads
         )
@@ -61,6 +65,39 @@ class Restorer:
             raise RestoreError(f"smoothing must be 0 seconds or more, not {value}.")
         self._smoothing = float(value)
 
+    @property
+    def clarity(self) -> float:
+        """From 0 to 1: more local contrast, and a lift for dark scenes."""
+        return self._clarity
+
+    @clarity.setter
+    def clarity(self, value: float) -> None:
+        if not 0 <= value <= 1:
+            raise RestoreError(f"clarity must be from 0 to 1, not {value}.")
+        if value:
+            self._require_findings("clarity")
+        self._clarity = float(value)
+
+    @property
+    def mask(self) -> np.ndarray | None:
+        """A picture of any size, stretched over the frame. Where it is 0, nothing is estimated."""
+        return self._mask
+
+    @mask.setter
+    def mask(self, value: np.ndarray | None) -> None:
+        cells = None
+        if value is not None:
+            self._require_findings("mask")
+            cells = scene_cells(value, self.model.inputs["mask"])
+        self._mask, self._scene_cells = value, cells
+
+    def _require_findings(self, setting: str) -> None:
+        if not self.model.has_findings:
+            raise RestoreError(
+                f"{self.model.name} has model format 1, which takes no {setting}. "
+                "Use the shipped hybrur-rt, or a model trained with this release."
+            )
+
     def reset(self) -> None:
         """Forget the stream so far."""
         self._state = blank_state(self.model)
@@ -86,13 +123,13 @@ class Restorer:
         image = _destination(bgr, out) if render else np.empty((0, 0, 3), bgr.dtype)
         grey = bgr.ndim == 2
         target = (frame if grey else image) if render else None
-        job = Job(frame, target, self._feeds(stamp, water), self._strength)
-        outputs, seconds = self._run(job)
+        task = Task(frame, target, self._feeds(stamp, water), self._strength)
+        outputs, seconds = self._run(task)
         if stamp is not None:
             self._state, self._stamp = outputs["next_state"], stamp
         if grey and render:
             cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY, image)
-        return Result(image, seconds, outputs, (bgr.shape[1], bgr.shape[0]), job.strength)
+        return Result(image, seconds, outputs, (bgr.shape[1], bgr.shape[0]), task.strength)
 
     def survey(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """Return one estimate of the water, the median over `images`, so that they match."""
@@ -100,7 +137,7 @@ class Restorer:
             raise RestoreError(f"{self.model.name} makes no estimate of the water to share.")
         waters = []
         for image in images:
-            outputs, _ = self._run(Job(_colour_frame(image), None, self._feeds(None, None)))
+            outputs, _ = self._run(Task(_colour_frame(image), None, self._feeds(None, None)))
             waters.append(outputs["next_state"][: self.model.water_size].copy())
         if not waters:
             raise RestoreError("A survey needs at least one image.")
@@ -117,10 +154,11 @@ class Restorer:
             if np.shape(water) != (self.model.water_size,) or not np.isfinite(water).all():
                 raise RestoreError("water must come from survey() with the same model.")
             state[: len(water)] = water
-        return feeds(state, blend=blend, hold=water is not None)
+        hold, mask = water is not None, self._scene_cells
+        return feeds(self.model, state, blend=blend, hold=hold, clarity=self._clarity, mask=mask)
 
-    def _run(self, job: Job) -> tuple[Tensors, dict[str, float]]:
-        outputs, seconds = self._backend.run(job)
+    def _run(self, task: Task) -> tuple[Tensors, dict[str, float]]:
+        outputs, seconds = self._backend.run(task)
         if not all(np.isfinite(values).all() for values in outputs.values()):
             raise RestoreError(
                 f"{self.model.name} gave values that are not numbers for this frame."

@@ -35,6 +35,7 @@ MIDDLING = 0.2  # that surface's reflectance
 class Dive:
     image: np.ndarray  # (size, size, 3) uint8 BGR
     backscatter: np.ndarray  # like image, float32 from 0 to 1, gamma-coded
+    veiling_light: np.ndarray  # likewise
     z: np.ndarray  # (size, size) range, ending where sight ends
     open_water: np.ndarray  # (size, size) bool
     attenuation: np.ndarray  # (3,) the coefficients beta, per unit of z
@@ -67,7 +68,7 @@ def submerge(
     image = _photograph(rng, to_coded(direct + veil))
     end_of_sight = 1.2 * scene.z[~open_water].max(initial=1)
     z = np.where(open_water, end_of_sight, scene.z).astype(np.float32)
-    return Dive(image, coded.clip(0, 1), z, open_water, loss, scene.sharp)
+    return Dive(image, coded.clip(0, 1), to_coded(veiling_light).clip(0, 1), z, open_water, loss, scene.sharp)
 
 
 def _daylight(

@@ -83,3 +83,12 @@ def empty_water(rng: np.random.Generator, like: np.ndarray) -> Pair:
     water += rng.standard_normal(water.shape, np.float32) * rng.uniform(0, 4)
     raw = water.clip(0, 255).astype(np.uint8)
     return Pair(raw, raw)
+
+
+def in_murk(rng: np.random.Generator, pair: Pair, water: np.ndarray) -> Pair:
+    """The reference, behind water that passes little of it, of the mean colour of `water`."""
+    reference = crop(pair.reference, crop_window(rng, 0.88), SIZE, sharp=True)
+    passed = np.exp(rng.uniform(-3.5, -1)) ** rng.uniform((0.9, 1, 1), (1.3, 1, 1.7))
+    veil = np.array(cv2.mean(water)[:3]) * (1 - passed[1])
+    noise = rng.standard_normal(reference.shape, np.float32) * rng.uniform(0.3, 1.5)
+    return Pair((reference * passed + veil + noise + 0.5).clip(0, 255).astype(np.uint8), reference)

@@ -5,9 +5,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from uw_restore_train.data.augment import coloured_like
+from uw_restore_train.data.augment import balanced, coloured_like
 from uw_restore_train.data.labelled import Labelled
 from uw_restore_train.data.sampling import crop, crop_window
+from uw_restore_train.data.scenes import Scene
+from uw_restore_train.data.terrain import FARTHEST
 from uw_restore_train.networks.scene import RANGE_SIZE, THUMBNAIL
 
 
@@ -62,3 +64,11 @@ def murkier(rng: np.random.Generator, frame: Labelled, water: np.ndarray) -> Lab
     ) * np.array(cv2.mean(water)[:3])
     image = cv2.blendLinear(frame.image, veil, passed, 1 - passed)
     return replace(frame, image=image, labels=labels, of_wet=1)
+
+
+def dried(rng: np.random.Generator, frame: Labelled) -> Scene:
+    """The thumbnail of a clear picture, as a scene to put under water."""
+    log_range, open_water, _ = cv2.split(cv2.resize(frame.labels, (THUMBNAIL, THUMBNAIL)))
+    z = np.exp(log_range - np.quantile(log_range[::4, ::4], 0.3))
+    colour = balanced(rng, frame.image) / np.float32(255)
+    return Scene(colour, np.where(open_water > 0.5, FARTHEST, z).astype(np.float32), sharp=False)

@@ -83,7 +83,7 @@ def graded(numbers: Tensor, near: Surroundings) -> Grade:
         curve=tone_curve(colour.curve.reshape(-1, 3, CURVE_TERMS)),
     )
     grade = _about(grade, colour.local_contrast, _applied(grade, near.around))
-    pivot = _applied(grade, near.around).clamp(0, MID_GREY)
+    pivot = _applied(grade, near.around).clamp(0.0, MID_GREY)
     excess = ((_applied(grade, near.highlight) - pivot) / (WHITE - pivot)).amax(1, keepdim=True)
     return _about(grade, 1 / excess.clamp(min=1), pivot)
 
@@ -98,7 +98,7 @@ def faded(grade: Grade, amount: Tensor) -> Grade:
 def clarified(grade: Grade, near: Surroundings, clarity: Tensor) -> Grade:
     """Lift what is dark, then raise local contrast where it is low."""
     clarity, around = clarity[..., None, None], _applied(grade, near.around).relu()
-    dimness = (MID_GREY / (around.mean(1, keepdim=True) + 0.02)).clamp(1, MOST_LIFT)
+    dimness = (MID_GREY / (around.mean(1, keepdim=True) + 0.02)).clamp(1.0, MOST_LIFT)
     lift = (0.7 * clarity * dimness.log()).exp()
     contrast = lift * near.contrast * grade.gain.mean(1, keepdim=True)
     wanted = (CLEAR_CONTRAST / (contrast + 0.005)).clamp(1.2, MOST_CLARITY)

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uw_restore_ros.engine.model import MASK_SIZE
 from uw_restore_train.networks import grading
 from uw_restore_train.networks.dehazing import Dehazing
 from uw_restore_train.networks.estimator import Depth, Estimate, Estimator, Findings
@@ -29,7 +28,7 @@ from uw_restore_train.networks.view import View, scene_maps, view_of
 from uw_restore_train.networks.water import COLOUR_SIZES, WaterNetwork
 
 OPTICS, COLOUR, FADES = range(3)  # the groups of the water's numbers
-BLACKS = (7 * LEVEL, 40 * LEVEL)  # the least and the most that is taken for a bar's or rim's black
+BLACKS = (5 * LEVEL, 40 * LEVEL)  # the bounds of what is too dark to lie behind the water
 
 
 class Observation(NamedTuple):
@@ -66,7 +65,7 @@ class Hybrur(Estimator):
         return view, self.observe(view, optics, self.optics.veiling_light(optics, clues))
 
     def forward(self, thumbnail: Tensor, state: Tensor, control: Tensor, mask: Tensor) -> Estimate:
-        thumbnail = thumbnail * functional.interpolate(mask, scale_factor=self.size // MASK_SIZE)
+        thumbnail = thumbnail * functional.interpolate(mask, scale_factor=self.size // RANGE_SIZE)
         reading = self.scene(thumbnail)
         if self.size > THUMBNAIL:
             thumbnail = functional.avg_pool2d(thumbnail, self.size // THUMBNAIL)
@@ -91,12 +90,15 @@ class Hybrur(Estimator):
         light = backscatter(optics, doubled(seen.veiling_light), colour, log_range, open_water)
         farthest = log_range.amax((2, 3), keepdim=True) + 0.1
         log_range = mix(log_range, farthest, ramp(open_water, 0.2, 0.5))
-        darkest = seen.statistics.colours[:, 0].amax(1, keepdim=True)
-        return Estimate(
-            grade,
-            memory.state(),
-            Depth(log_range.exp(), open_water, light * wet[..., None, None]),
-            Findings(
-                obstruction, torch.cat([seen.haze * wet, wet, sight], 1), darkest.clamp(*BLACKS)
-            ),
-        )
+        depth = Depth(log_range.exp(), open_water, light * wet[..., None, None])
+        status = torch.cat([seen.haze * wet, wet, sight], 1)
+        black = _black(seen.statistics, colour, obstruction * mask)
+        return Estimate(grade, memory.state(), depth, Findings(obstruction, status, black))
+
+
+def _black(statistics: Statistics, colour: Tensor, obstruction: Tensor) -> Tensor:
+    """The scene's darkest tone, or just above that of the dark obstructions if that is higher."""
+    level = colour.amax(1, keepdim=True)
+    dark = ramp(obstruction, 0.8, 1) * ramp(level, 30 * LEVEL, 22 * LEVEL)
+    of_bars = (dark * (1.4 * level + 2 * LEVEL)).sum((2, 3)) / (dark.sum((2, 3)) + 5)
+    return torch.maximum(statistics.colours[:, 0].amax(1, keepdim=True), of_bars).clamp(*BLACKS)

@@ -9,6 +9,7 @@ from uw_restore_train.networks.mobilenet import imagenet_input
 from uw_restore_train.networks.scene import THUMBNAIL, Reading, doubled, reading, stretched, unit
 
 TOKENS = THUMBNAIL // 8  # along each side
+LARGE_THUMBNAIL = 2 * THUMBNAIL
 WIDTH = 128
 
 
@@ -59,15 +60,11 @@ def encoded(backbone: dict[str, Tensor], image: Tensor) -> Tensor:
 
 
 class LargeSceneNetwork(nn.Module):
-    size = 2 * THUMBNAIL
-
     def __init__(self, backbone: dict[str, Tensor]) -> None:
         super().__init__()
-        self.names, self.backbone = list(backbone), nn.Module()
-        for name, weight in backbone.items():  # not persistent: they are not ours to save
-            self.backbone.register_buffer(name.replace(".", "/"), weight.float(), persistent=False)
+        self.backbone = backbone  # frozen, and no part of the module, as it is not ours to save
         self.head = Head(dinov2.TAPS * len(backbone["layernorm.bias"]))
 
     def forward(self, thumbnail: Tensor) -> Reading:
-        weights = {name: getattr(self.backbone, name.replace(".", "/")) for name in self.names}
-        return self.head(encoded(weights, thumbnail), functional.avg_pool2d(thumbnail, 2))
+        """Of a thumbnail of LARGE_THUMBNAIL."""
+        return self.head(encoded(self.backbone, thumbnail), functional.avg_pool2d(thumbnail, 2))

@@ -119,11 +119,18 @@ def _numbers(free: Tensor) -> Tensor:
     return torch.cat([turbidity + order, scattering, 1.8 * stretch.sigmoid()], 1)
 
 
+def modelled_backscatter(
+    optics: Coefficients, veiling_light: Tensor, log_range: Tensor, open_water: Tensor
+) -> Tensor:
+    """Gamma-coded."""
+    return to_coded(veiling_light * optics.veiled(log_range, open_water) + 1e-7)
+
+
 def backscatter(
     optics: Coefficients, veiling_light: Tensor, colour: Tensor, log_range: Tensor, open_water: Tensor
 ) -> Tensor:
     """Gamma-coded like the picture `colour`. It is all the light in open water, and never more."""
-    modelled = to_coded(veiling_light * optics.veiled(log_range, open_water) + 1e-7)
+    modelled = modelled_backscatter(optics, veiling_light, log_range, open_water)
     return mix(torch.minimum(modelled, colour), colour, open_water * open_water)
 
 

@@ -32,6 +32,9 @@ class View(NamedTuple):
         return self.clear * (1.01 - self.open_water)
 
 
+VIEW_SIZES = (3, 3, 3, 3, 1, 1, 1)
+
+
 def scene_maps(reading: Reading) -> Tensor:
     """Log range, then open water and obstruction from 0 to 1."""
     shares = torch.cat([reading.open_water, reading.obstruction], 1).sigmoid()

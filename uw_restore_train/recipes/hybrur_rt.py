@@ -1,20 +1,27 @@
-"""The default model: a depth teacher, the scene network, its test for water, then the water."""
+"""`hybrur-rt` and `hybrur-hq`: the two scene networks, then the optics and colour they share."""
 
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 
-import numpy as np
+from safetensors.torch import load_file
 
-from uw_restore_ros.files import written_aside
+from uw_restore_ros.engine.backbone import backbone_file
+from uw_restore_train.data.labelled import Labelled
 from uw_restore_train.data.library import Library
-from uw_restore_train.networks.hybrur_rt import HybrurRt
+from uw_restore_train.export import export
+from uw_restore_train.networks.hybrur import Hybrur
+from uw_restore_train.networks.large_scene import LARGE_THUMBNAIL, Head, LargeSceneNetwork
+from uw_restore_train.networks.scene import SceneNetwork
 from uw_restore_train.recipes.recipe import Recipe
 from uw_restore_train.stages.gate import GateSettings, GateStage
-from uw_restore_train.stages.scene import Labelled, SceneSettings, SceneStage
+from uw_restore_train.stages.optics import OpticsSettings, OpticsStage
+from uw_restore_train.stages.scene import SceneSettings, SceneStage
 from uw_restore_train.stages.stage import Run, train
-from uw_restore_train.stages.teacher import TeacherSettings, label
+from uw_restore_train.stages.teacher import Encodings, TeacherSettings, TeacherStage, label
 from uw_restore_train.stages.water import WaterSettings, WaterStage
 
-TURBID_STRIDE = 8  # neighbouring turbid frames are nearly the same
+LARGE = "hybrur-hq"
 
 
 @dataclass
@@ -22,29 +29,39 @@ class HybrurRtRecipe(Recipe):
     teacher: TeacherSettings = field(default_factory=TeacherSettings)
     scene: SceneSettings = field(default_factory=SceneSettings)
     gate: GateSettings = field(default_factory=GateSettings)
+    optics: OpticsSettings = field(default_factory=OpticsSettings)
     water: WaterSettings = field(default_factory=WaterSettings)
 
-    def model(self) -> HybrurRt:
-        return HybrurRt()
+    def model(self) -> Hybrur:
+        return Hybrur()
 
-    def fit(self, run: Run, library: Library) -> HybrurRt:
-        model = self.model()
+    def fit(self, run: Run, library: Library) -> Hybrur:
+        scene = SceneNetwork()
+        model = Hybrur(scene).eval()
+        parts = [Encodings(self.teacher, run, part) for part in (library, library.aside)]
+        head = Head(parts[0].channels)
+
+        @cache
+        def frames(part: int) -> list[Labelled]:
+            return label(head, parts[part])
 
         def scene_stage() -> SceneStage:
-            return SceneStage(model.scene, self.scene, run, library, self._labelled(run, library))
+            return SceneStage(scene, self.scene, run, library, frames(0), frames(1))
 
-        train("scene", model.scene, run, scene_stage)
-        train("gate", model.scene.wet, run, lambda: GateStage(model.scene, self.gate, run, library))
+        def optics_stage() -> OpticsStage:
+            return OpticsStage(model, self.optics, run, library, frames(0), frames(1))
+
+        train("teacher", head, run, lambda: TeacherStage(head, parts[0]))
+        train("scene", scene, run, scene_stage)
+        train("gate", scene.wet, run, lambda: GateStage(scene, self.gate, run, library))
+        train("optics", model.optics, run, optics_stage)
         train("water", model.water, run, lambda: WaterStage(model, self.water, run, library))
         return model
 
-    def _labelled(self, run: Run, library: Library) -> list[Labelled]:
-        """Real underwater images with model-labelled range, which is kept with the run."""
-        turbid = library.turbid[::TURBID_STRIDE]
-        images = library.raw_sides + library.underwater + library.lamp_lit + turbid
-        path = run.folder / "model-labelled-range.npy"
-        if not path.exists():
-            labels = label(images, self.teacher, run, library)
-            with written_aside(path) as draft:
-                np.save(draft, labels)
-        return list(zip(images, np.load(path), strict=True))
+    def finish(self, model_file: Path) -> None:
+        source, folder = self.teacher.backbone, model_file.parent
+        scene = LargeSceneNetwork(load_file(backbone_file(source)))
+        model = Hybrur(scene, LARGE_THUMBNAIL).eval()
+        for stage, part in {"teacher": scene.head, "optics": model.optics, "water": model.water}.items():
+            part.load_state_dict(load_file(folder / f"{stage}.safetensors"))
+        export(model, folder / f"{LARGE}.head", name=LARGE, provenance=self.provenance, backbone=source)

@@ -19,6 +19,10 @@ class Recipe:
     data: Folders = field(default_factory=Folders)
     machine: Machine = field(default_factory=Machine)
 
+    @property
+    def provenance(self) -> str:
+        return f"uw-train fit {self.recipe}, seed {self.seed}. {self.notes}".strip()
+
     def model(self) -> Estimator:
         """Return the untrained model."""
         raise NotImplementedError

@@ -40,7 +40,7 @@ def compare_in_the_simulator():
     """Real buffers, kernels and estimator; only the estimator runs on the CPU."""
     import onnxruntime
 
-    from uw_restore_ros.engine.backend import Job, blank_state, feeds
+    from uw_restore_ros.engine.backend import Task, blank_state, feeds
     from uw_restore_ros.engine.cpu import CpuBackend
     from uw_restore_ros.engine.gpu.pipeline import GpuBackend
     from uw_restore_ros.engine.model import load_model
@@ -60,10 +60,10 @@ def compare_in_the_simulator():
     backends, state = (GpuBackend(model, estimator), CpuBackend(model, 1)), blank_state(model)
     picture = model.check[0]
     for frame, blend in ((picture[:21, :35].copy(), 1), (picture[9:20] * np.uint16(257), 0.1)):
-        jobs = [Job(frame, np.zeros_like(frame), feeds(state, blend=blend), 0.8) for _ in backends]
-        ours, theirs = (backend.run(job)[0] for backend, job in zip(backends, jobs, strict=True))
+        tasks = [Task(frame, np.zeros_like(frame), feeds(state, blend=blend), 0.8) for _ in backends]
+        ours, theirs = (backend.run(task)[0] for backend, task in zip(backends, tasks, strict=True))
         assert (
-            np.abs(jobs[0].out.astype(int) - jobs[1].out).max() <= np.iinfo(frame.dtype).max / 255
+            np.abs(tasks[0].out.astype(int) - tasks[1].out).max() <= np.iinfo(frame.dtype).max / 255
         )
         assert all(np.allclose(ours[name], theirs[name], atol=1e-3) for name in theirs)
         state = ours["next_state"]

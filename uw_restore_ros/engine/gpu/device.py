@@ -8,6 +8,7 @@ from numba import cuda
 from numba.extending import register_jitable
 from numpy import float32, int32
 
+from uw_restore_ros.engine.backend import Tensors
 from uw_restore_ros.engine.pixels import SAMPLES, map_position, mix, sample_position, shade
 from uw_restore_ros.errors import RestoreError
 
@@ -46,7 +47,7 @@ def _enlarged(maps: np.ndarray, plane: int, down: tuple, across: tuple) -> float
 
 @cuda.jit(fastmath=True)
 def render_kernel(
-    frame: np.ndarray, maps: np.ndarray, colour: np.ndarray, strength: float32, peak: float32
+    frame: np.ndarray, maps: np.ndarray, colour: np.ndarray, black: np.ndarray, strength: float32, peak: float32
 ) -> None:
     """Shade `frame` in place."""
     x, y = cuda.grid(2)
@@ -59,6 +60,7 @@ def render_kernel(
         (_enlarged(maps, 0, *at), _enlarged(maps, 1, *at), _enlarged(maps, 2, *at)),
         (_enlarged(maps, 3, *at), _enlarged(maps, 4, *at), _enlarged(maps, 5, *at)),
         colour,
+        black[0],
         strength,
         peak,
     )
@@ -113,11 +115,11 @@ class Device:
         shrink_kernel[_grid(size, size), BLOCK, self.stream](frame.device, size, peak, thumbnail)
 
     def render(
-        self, frame: Buffer, maps: np.ndarray, colour: np.ndarray, strength: float, peak: float32
+        self, frame: Buffer, tensors: Tensors, strength: float, peak: float32
     ) -> None:
         height, values = frame.host.shape
         launch = render_kernel[_grid(values // 3, height), BLOCK, self.stream]
-        launch(frame.device, maps, colour, float32(strength), peak)
+        launch(frame.device, tensors["maps"], tensors["colour"], tensors["black"], float32(strength), peak)
 
 
 def _grid(width: int, height: int) -> tuple[int, int]:

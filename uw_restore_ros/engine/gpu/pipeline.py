@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from uw_restore_ros.engine.backend import Job, Tensors, blank_state, feeds
+from uw_restore_ros.engine.backend import Task, Tensors, feeds
 from uw_restore_ros.engine.gpu.device import Buffer, Device
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.engine.onnx_header import Shapes
@@ -42,7 +42,10 @@ class GpuBackend:
         with _ONE_AT_A_TIME:
             self._device = device = Device()
             self._thumbnail = Buffer(device, (prod(shapes.pop("thumbnail")),), np.dtype(np.float32))
-            self._inputs, self._outputs = Packed(device, shapes), Packed(device, model.outputs)
+            self._inputs = Packed(device, shapes)
+            self._outputs = Packed(device, {"black": (1,), **model.outputs})
+            self._outputs.host[:] = 0  # a model of format 1 leaves `black` as it is
+            self._outputs.upload()
             self._frame = Buffer(device, (1, 3), np.dtype(np.uint8))
         self._feeds = self._inputs.split(self._inputs.host)
         self._tensors = {
@@ -53,39 +56,39 @@ class GpuBackend:
         self._estimate = estimator(model, device, self._tensors)
         # The self-check compiles the 8-bit kernels; this does the same for 16 bits.
         pixel = np.zeros((1, 1, 3), np.uint16)
-        self.run(Job(pixel, pixel, feeds(blank_state(model), blend=1)))
+        self.run(Task(pixel, pixel, feeds(model)))
 
-    def run(self, job: Job) -> tuple[Tensors, dict[str, float]]:
+    def run(self, task: Task) -> tuple[Tensors, dict[str, float]]:
         start = perf_counter()
-        rows = job.frame.reshape(len(job.frame), -1)
+        rows = task.frame.reshape(len(task.frame), -1)
         if (rows.shape, rows.dtype) != (self._frame.host.shape, self._frame.host.dtype):
             with _ONE_AT_A_TIME:
                 self._frame = Buffer(self._device, rows.shape, rows.dtype)
         np.copyto(self._frame.host, rows)
-        for name, values in job.feeds.items():
+        for name, values in task.feeds.items():
             np.copyto(self._feeds[name], values)
         staged = perf_counter()
         with _ONE_AT_A_TIME:
-            self._on_device(job)
+            self._on_device(task)
         finished = perf_counter()
-        if job.out is not None:
-            np.copyto(job.out.reshape(rows.shape), self._frame.host)
+        if task.out is not None:
+            np.copyto(task.out.reshape(rows.shape), self._frame.host)
         outputs = self._outputs.split(self._outputs.host.copy())
         return outputs, {
             "copy": staged - start + perf_counter() - finished,
             "gpu": finished - staged,
         }
 
-    def _on_device(self, job: Job) -> None:
+    def _on_device(self, task: Task) -> None:
         device, frame, tensors = self._device, self._frame, self._tensors
-        peak = np.float32(np.iinfo(job.frame.dtype).max)
+        peak = np.float32(np.iinfo(task.frame.dtype).max)
         device.enter()
         frame.upload()
         self._inputs.upload()
         device.shrink(frame, self._size, peak, tensors["thumbnail"])
         self._estimate()
-        if job.out is not None:
-            device.render(frame, tensors["maps"], tensors["colour"], job.strength, peak)
+        if task.out is not None:
+            device.render(frame, tensors, task.strength, peak)
             frame.download()
         self._outputs.download()
         device.stream.synchronize()

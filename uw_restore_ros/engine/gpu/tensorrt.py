@@ -85,8 +85,8 @@ class TensorRtEstimator:
         else:
             raise RestoreError("TensorRT cannot load its own engine on this GPU; see its log above")
         self._context = self._engine.create_execution_context()
-        for name, array in tensors.items():
-            self._context.set_tensor_address(name, device.address(array))
+        for name in (*model.inputs, *model.outputs):
+            self._context.set_tensor_address(name, device.address(tensors[name]))
         self._stream = device.stream_address
 
     def __call__(self) -> None:

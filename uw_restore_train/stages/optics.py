@@ -1,0 +1,116 @@
+"""Teach the optics network from water of known coefficients, and from real frames' darkest tones."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from uw_restore_ros.engine.water import to_coded
+from uw_restore_train.data import augment, restaging
+from uw_restore_train.data.dives import submerge
+from uw_restore_train.data.labelled import Labelled, resized
+from uw_restore_train.data.library import Library
+from uw_restore_train.data.obstructions import obstructed
+from uw_restore_train.data.sampling import pick
+from uw_restore_train.networks.filters import weighted_mean
+from uw_restore_train.networks.hybrur import Hybrur
+from uw_restore_train.networks.optics import Coefficients, backscatter, modelled_backscatter
+from uw_restore_train.networks.scene import THUMBNAIL
+from uw_restore_train.networks.view import MAP_SIZE, VIEW_SIZES, View, scene_maps, view_of
+from uw_restore_train.stages.prepared import PreparedStage, prepared
+from uw_restore_train.stages.stage import Run, Sample, Schedule
+
+DARKEST = 0.06  # the share of a surface's darkest tones that lie under the backscatter
+
+
+@dataclass
+class OpticsSettings(Schedule):
+    epochs: int = 50
+    batch: int = 48
+    rate: float = 4e-3
+    decay: float = 0.05
+    samples: int = 14000
+    real: float = 0.25  # shares of them: real water; modelled water over real, clear scenes
+    flooded: float = 0.5
+
+
+def draw_water(
+    rng: np.random.Generator, settings: OpticsSettings, library: Library, frames: list[Labelled]
+) -> Sample:
+    """A thumbnail, and if its water is modelled, backscatter, veiling light and optical depth."""
+    kind, truth = rng.random(), np.zeros((9, MAP_SIZE, MAP_SIZE), np.float16)
+    if kind < settings.real:
+        frame = restaging.reframed(rng, pick(rng, [frame for frame in frames if frame.of_wet]))
+        image = augment.other_camera(rng, frame.image, 0.5)
+    else:
+        clear = [frame for frame in frames if not frame.of_wet]
+        if clear and kind < settings.real + settings.flooded:
+            scene = restaging.dried(rng, restaging.reframed(rng, pick(rng, clear)))
+        else:
+            scene = library.scene(rng, THUMBNAIL)
+        turbidity = None
+        if rng.random() < 0.15:  # silt or a smeared port hazes near and far almost alike
+            scene = replace(scene, z=scene.z ** np.float32(rng.uniform(0, 0.5)))
+            turbidity = rng.uniform(0.1, 3.5)
+        dive = submerge(rng, scene, lamps=rng.random() < 0.12, turbidity=turbidity)
+        depth = np.minimum(dive.attenuation * dive.z[..., None], 5)
+        planes = [resized(each, MAP_SIZE) for each in (dive.backscatter, dive.veiling_light, depth)]
+        image, truth[:] = dive.image, np.dstack(planes).transpose(2, 0, 1)
+    image = obstructed(rng, image)[0] if rng.random() < 0.1 else image
+    return {"thumbnail": image, "truth": truth, "known": np.float32(kind >= settings.real)}
+
+
+class OpticsStage(PreparedStage):
+    def __init__(
+        self,
+        model: Hybrur,
+        settings: OpticsSettings,
+        run: Run,
+        library: Library,
+        frames: list[Labelled],
+        aside: list[Labelled],
+    ) -> None:
+        def seen(thumbnails: Tensor, _: dict[str, Tensor]) -> dict[str, Tensor]:
+            view, _middle = view_of(thumbnails, scene_maps(model.scene(thumbnails)))
+            return {"view": torch.cat(view, 1).half()}
+
+        def samples(part: Library, real: list[Labelled], count: int) -> dict[str, Tensor]:
+            wet = [frame for frame in real if frame.wet]
+            return prepared(lambda rng: draw_water(rng, settings, part, wet), seen, count, run)
+
+        super().__init__(model.optics, settings, run, samples(library, frames, settings.samples))
+        self.optics = model.optics
+        self.aside = samples(library.aside, aside, min(settings.samples, 400))
+
+    def errors(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        view = View(*batch["view"].float().split(VIEW_SIZES, 1))
+        numbers, clues = self.optics(view)
+        optics = Coefficients.of(numbers)
+        veiling_light = self.optics.veiling_light(optics, clues)
+        light, veil, depth = batch["truth"].float().split(3, 1)
+        known = batch["known"].view(-1, 1, 1, 1)
+
+        def mean(error: Tensor, weight: Tensor, among: Tensor) -> Tensor:
+            return ((error * weight * among).mean() / (among.mean() + 1e-6)).float()
+
+        modelled = modelled_backscatter(optics, veiling_light, view.log_range, view.open_water)
+        given = backscatter(optics, veiling_light, view.colour, view.log_range, view.open_water)
+        passed, true_passed = optics.transmission(view.log_range), (-depth).exp()
+        lost = (true_passed + 0.05).log() - (passed + 0.05).log()
+        spread = lost - weighted_mean(lost, view.surface)
+        above = torch.minimum(view.darkest, view.sample) - modelled
+        quantile = functional.leaky_relu(-above, -DARKEST)
+        in_open_water = (modelled - view.colour).abs() * view.open_water
+        return {
+            "backscatter": mean((given - light).abs(), view.clear, known),
+            "veiling_light": mean((to_coded(veiling_light) - veil).abs(), 0.3 * view.clear, known),
+            "transmission": mean(lost.abs() + 2 * spread.abs(), 0.04 * view.surface, known),
+            "darkest_tones": mean(quantile, 1.5 * view.surface, 1 - known),
+            "open_water": mean(in_open_water, 0.3 * view.clear, 1 - known),
+        }
+
+    def scores(self) -> dict[str, float]:
+        aside = {name: values.to(self.device) for name, values in self.aside.items()}
+        return {f"{name}_aside": float(error) for name, error in self.errors(aside).items()}
