@@ -48,10 +48,13 @@ def psnr_in_air(restorer: Restorer, photographs: Iterable[np.ndarray]) -> list[f
     return [psnr(restorer.restore(photograph).image, photograph) for photograph in photographs]
 
 
-def _colours(restorer: Restorer, frames: Iterable[np.ndarray], rows: slice) -> list[np.ndarray]:
+def mean_colours(
+    restorer: Restorer, frames: Iterable[np.ndarray], part: slice | tuple[slice, ...] = np.s_[:]
+) -> np.ndarray:
+    """(frames, 3): the mean of `part` of each picture of a new stream."""
     restorer.reset()
     images = (restorer.restore(frame, index / RATE).image for index, frame in enumerate(frames))
-    return [np.array(cv2.mean(image[rows])) for image in images]
+    return np.array([cv2.mean(image[part])[:3] for image in images])
 
 
 def pumping(restorer: Restorer, scene: np.ndarray) -> float:
@@ -60,15 +63,15 @@ def pumping(restorer: Restorer, scene: np.ndarray) -> float:
     side, top, lit = round((0.02 * height * width) ** 0.5), height * 5 // 8, scene.copy()
     lit[top : top + side, width // 3 : width // 3 + side] = 255
     frames = (lit if index // 5 % 2 else scene for index in range(RATE))
-    colours = _colours(restorer, frames, slice(height // 2))
+    colours = mean_colours(restorer, frames, slice(height // 2))
     return max(float(np.abs(after - before).max()) for before, after in pairwise(colours))
 
 
 def settling(restorer: Restorer, before: np.ndarray, after: np.ndarray) -> float:
     """Error in mean colour half a second after `before` gives way to `after`."""
     after = cv2.resize(after, before.shape[1::-1], interpolation=cv2.INTER_AREA)
-    late = _colours(restorer, [before] * 3 + [after] * (RATE // 2 + 1), slice(None))[-1]
-    return float(np.abs(late - cv2.mean(restorer.restore(after).image)).max())
+    late = mean_colours(restorer, [before] * 3 + [after] * (RATE // 2 + 1))[-1]
+    return float(np.abs(late - cv2.mean(restorer.restore(after).image)[:3]).max())
 
 
 def worst_settling(restorer: Restorer, scenes: Sequence[np.ndarray]) -> float:

@@ -20,7 +20,22 @@ def _matched(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def matches_between(first: np.ndarray, second: np.ndarray) -> int:
     """SIFT matches between two views that agree with one motion of the camera."""
-    start, end = _matched(first, second)
+    return _confirmed(*_matched(first, second))
+
+
+def tracks_between(first: np.ndarray, second: np.ndarray) -> int:
+    """Likewise for FAST corners of grey views, followed by optical flow there and back."""
+    found = cv2.FastFeatureDetector.create(20).detect(first, None)
+    if not found:
+        return 0
+    start = np.array([corner.pt for corner in found], np.float32)
+    end, there, _ = cv2.calcOpticalFlowPyrLK(first, second, start, start.copy())
+    again, back, _ = cv2.calcOpticalFlowPyrLK(second, first, end, end.copy())
+    kept = (there & back).ravel().astype(bool) & (np.linalg.norm(again - start, axis=1) < 0.5)
+    return _confirmed(start[kept], end[kept])
+
+
+def _confirmed(start: np.ndarray, end: np.ndarray) -> int:
     if len(start) < 15:  # RANSAC fits any handful
         return 0
     motion, agree = cv2.findFundamentalMat(start, end, cv2.FM_RANSAC, 1.0, 0.999)
