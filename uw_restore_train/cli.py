@@ -54,7 +54,11 @@ def export(
     from uw_restore_train.runs import export_run
 
     _quieten()
-    print(f"Wrote {output}, within {export_run(run, output, overrides or ())} levels of PyTorch")
+    levels = export_run(run, output, overrides or ())
+    if levels is None:
+        print(f"Copied the run's own model to {output}, as the network has changed since")
+    else:
+        print(f"Wrote {output}, within {levels} levels of PyTorch")
 
 
 @app.command()

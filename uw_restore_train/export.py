@@ -116,7 +116,7 @@ def export(
     With the source of the estimator's `backbone`, the file is a head, which leaves it out.
     """
     picture = photograph_under_water(*CHECK_SHAPE[1:3])
-    proto = _graph(estimator, picture, estimator.scene.backbone if backbone else {})
+    proto = _graph(estimator, picture, estimator.backbone)
     check = np.stack([picture, restore_in_torch(estimator, picture)])
     sizes = estimator.size, estimator.layout.water_size
     entries = metadata(estimator.format, name, provenance, *sizes, check)

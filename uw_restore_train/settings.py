@@ -21,7 +21,18 @@ RECIPES: dict[str, type[Recipe]] = {
     "multiscale-k": MultiscaleKRecipe,
     "adapt": AdaptRecipe,
 }
-COUNTS = ("epochs", "steps", "batch", "dives", "lessons", "samples", "scales", "width", "devices", "nodes")
+COUNTS = (
+    "epochs",
+    "steps",
+    "batch",
+    "dives",
+    "lessons",
+    "samples",
+    "scales",
+    "width",
+    "devices",
+    "nodes",
+)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

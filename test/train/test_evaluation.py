@@ -9,10 +9,11 @@ from typer.testing import CliRunner
 
 from uw_restore_ros.media.photos.reader import list_images, read_image
 from uw_restore_train.cli import app
-from uw_restore_train.evaluation.folder import mean_scores, picture_scores
+from uw_restore_train.evaluation.folder import picture_scores
 from uw_restore_train.metrics.matches import matches_between
 from uw_restore_train.metrics.no_reference import clarity, uciqe, underwater_index
 from uw_restore_train.metrics.reference import psnr
+from uw_restore_train.metrics.scores import mean_scores
 
 
 def evaluate(*arguments):

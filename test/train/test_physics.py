@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import dive
 from safetensors.torch import load_file
+from uw_restore_train.networks.hybrur_rt import HybrurRt
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.engine import cpu_kernels
@@ -13,7 +14,6 @@ from uw_restore_ros.engine.water import underwater
 from uw_restore_ros.paths import shipped
 from uw_restore_train.export import restore_in_torch
 from uw_restore_train.losses import dark_pixel_loss
-from uw_restore_train.networks.hybrur_rt import HybrurRt
 from uw_restore_train.networks.water import NO_WATER, grade_of
 from uw_restore_train.physics import Grade, invert_water, render, tone_curve, toned
 from uw_restore_train.tensors import to_image, to_tensor

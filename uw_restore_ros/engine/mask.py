@@ -17,8 +17,8 @@ def scene_cells(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         raise RestoreError(f"mask must be a grey or BGR image, not of shape {mask.shape}.")
     if mask.shape[0] * mask.shape[1] > MAX_PIXELS:
         raise RestoreError(f"mask is over the limit of {MAX_PIXELS // 10**6} megapixels.")
-    hidden = ~np.atleast_3d(mask).any(2)
-    share = cv2.resize(hidden.astype(np.float32), shape[:1:-1], interpolation=cv2.INTER_AREA)
+    hidden = np.asarray(~np.atleast_3d(mask).any(2), np.float32)
+    share = cv2.resize(hidden, shape[:1:-1], interpolation=cv2.INTER_AREA)
     cells = (share < 1e-6).astype(np.float32)
     if cells.mean() < LEAST_SCENE:
         raise RestoreError(

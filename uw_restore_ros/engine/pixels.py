@@ -52,7 +52,13 @@ def _graded(colour: Any, channel: int, b: float32, g: float32, r: float32) -> fl
 
 @register_jitable(forceinline=True)
 def shade(
-    pixel: Colour, gain: Colour, offset: Colour, colour: Any, black: float32, strength: float32, peak: float32
+    pixel: Colour,
+    gain: Colour,
+    offset: Colour,
+    colour: Any,
+    black: float32,
+    strength: float32,
+    peak: float32,
 ) -> Colour:
     """`curve(matrix @ (gain * pixel + offset))` at `strength`, in levels, plus a half to round.
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from uw_restore_ros.engine.backend import Task, Tensors, blank_state, feeds
 from uw_restore_ros.engine.backends import open_backend
-from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.engine.mask import scene_cells
+from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.engine.result import Result
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS

@@ -14,7 +14,8 @@ def model(
         Path | None, typer.Option(help="A folder with model.safetensors, in place of a download.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(help="The ONNX file to write; by default where its name finds it.")
+        Path | None,
+        typer.Option(help="The ONNX file to write; by default where its name finds it."),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that exists.")] = False,
 ) -> None:

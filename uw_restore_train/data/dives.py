@@ -68,7 +68,15 @@ def submerge(
     image = _photograph(rng, to_coded(direct + veil))
     end_of_sight = 1.2 * scene.z[~open_water].max(initial=1)
     z = np.where(open_water, end_of_sight, scene.z).astype(np.float32)
-    return Dive(image, coded.clip(0, 1), to_coded(veiling_light).clip(0, 1), z, open_water, loss, scene.sharp)
+    return Dive(
+        image,
+        coded.clip(0, 1),
+        to_coded(veiling_light).clip(0, 1),
+        z,
+        open_water,
+        loss,
+        scene.sharp,
+    )
 
 
 def _daylight(
@@ -102,7 +110,9 @@ def _lamps(
     light = cone / (0.2 + z ** rng.uniform(1.5, 2.5))
     light *= np.exp(rng.uniform(-1, 1.2)) / (np.quantile(light[::4, ::4], 0.99) + 1e-3)
     tint = np.float32(colour ** rng.uniform(0, 4) * np.exp(rng.normal(0, 0.12, 3)))
-    return (light * tint).astype(np.float32), np.float32(cone * tint * 0.15 * rng.random() ** 3)
+    return (light * tint).astype(np.float32), (cone * tint * 0.15 * rng.random() ** 3).astype(
+        np.float32
+    )
 
 
 def _photograph(rng: np.random.Generator, coded: np.ndarray) -> np.ndarray:

@@ -67,7 +67,9 @@ def part_of(index: int) -> Part:
 def _alike(first: list[Pair], second: list[Pair]) -> np.ndarray:
     """For each of `first` and each of `second`, whether they may show one scene."""
     looks = (
-        np.reshape([cv2.resize(p.raw, (4, 4), interpolation=cv2.INTER_AREA) for p in side], (-1, 48))
+        np.reshape(
+            [cv2.resize(p.raw, (4, 4), interpolation=cv2.INTER_AREA) for p in side], (-1, 48)
+        )
         for side in (first, second)
     )
     return cdist(*looks) < 255 * SAME_SCENE * 48**0.5

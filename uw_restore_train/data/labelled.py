@@ -15,7 +15,9 @@ WIDEST = 2.5  # log range beyond this from the median is no use to a vehicle
 
 def resized(image: np.ndarray, size: int) -> np.ndarray:
     shrinking = min(image.shape[:2]) >= size
-    return cv2.resize(image, (size, size), None, 0, 0, cv2.INTER_AREA if shrinking else 2)
+    return cv2.resize(
+        image, (size, size), None, 0, 0, cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+    )
 
 
 def dive_record(dive: Dive) -> dict[str, np.ndarray]:
@@ -64,6 +66,6 @@ class Labelled:
         weights = [self.of_range, self.of_edges, self.of_obstruction, self.of_wet]
         return {
             "labels": np.ascontiguousarray(self.labels.transpose(2, 0, 1), np.float32),
-            "wet": np.float32([self.wet]),
-            "weights": np.float32(weights),
+            "wet": np.array([self.wet], np.float32),
+            "weights": np.array(weights, np.float32),
         }

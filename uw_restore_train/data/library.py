@@ -144,5 +144,7 @@ class Library:
                 # What is reported on stays the same, and nothing like it is added elsewhere.
                 fold = fold if report_fold is None else unlike(fold, folds[report_fold])
                 folds[index + (index == report_fold)] += fold
-        own = (fold for index, fold in enumerate(folds) if parts.get(index, "training") == self.part)
+        own = (
+            fold for index, fold in enumerate(folds) if parts.get(index, "training") == self.part
+        )
         return [pair for fold in own for pair in fold]

@@ -7,6 +7,7 @@ from uw_restore_train.data.sampling import pick
 from uw_restore_train.data.scenes import grid, smooth_noise
 
 CANVAS = 512
+INKS = (*[(255, 255, 255)] * 4, (225, 225, 225), (0, 255, 255), (0, 255, 0), (0, 0, 0))
 WORDS = ("DEPTH", "HDG", "ALT", "Temp", "REC", "Dive", "Pitch", "Lat", "CAM", "m", "N", "kn", "V")
 
 
@@ -37,10 +38,10 @@ def _gripper(rng: np.random.Generator, cover: np.ndarray) -> None:
     for jaw in range(rng.integers(1, 3)):
         x = left + 1.4 * width * jaw + width * np.array([0, 0.2, 0.7, 1]) + rng.normal(0, 12, 4)
         y = CANVAS - reach * np.array([0, 1, rng.uniform(0.7, 1.2), 0])
-        cv2.fillPoly(arm, [np.int32(np.stack([x, y], 1))], 255)
+        cv2.fillPoly(arm, [np.stack([x, y], 1).astype(np.int32)], 255)
         if rng.random() < 0.3:
-            tip = np.int32([(x[1], y[1]), (x[1] + rng.normal(0, 40), y[1] - rng.uniform(10, 50))])
-            cv2.polylines(arm, [tip], False, 255, int(rng.integers(8, 30)))
+            tip = np.array([(x[1], y[1]), (x[1] + rng.normal(0, 40), y[1] - rng.uniform(10, 50))])
+            cv2.polylines(arm, [tip.astype(np.int32)], False, 255, int(rng.integers(8, 30)))
     cover[:] = np.rot90(arm, 0 if rng.random() < 0.7 else int(rng.integers(4)))
 
 
@@ -63,16 +64,18 @@ def obstructed(rng: np.random.Generator, square: np.ndarray) -> tuple[np.ndarray
     for _ in range(1 + (rng.random() < 0.25)):
         kind, drawn = pick(rng, kinds), np.zeros((CANVAS, CANVAS), np.uint8)
         kind(rng, drawn)
-        cover = cv2.resize(drawn, (size, size), interpolation=cv2.INTER_AREA) / np.float32(255)
+        cover: np.ndarray = cv2.resize(
+            drawn, (size, size), interpolation=cv2.INTER_AREA
+        ) / np.float32(255)
         paint = np.full(square.shape, max(0, rng.uniform(-8, 22)), np.float32)
         if kind is _text:
-            paint[:] = pick(rng, [(255,) * 3] * 4 + [(225,) * 3, (0, 255, 255), (0, 255, 0), 0])
+            paint[:] = pick(rng, INKS)
         elif kind is _gripper and rng.random() < 0.4:
             paint[:] = rng.uniform(20, 200) * np.exp(rng.normal(0, rng.choice([0.03, 0.4]), 3))
             paint *= 1 + rng.uniform(0, 0.15) * smooth_noise(rng, 16, size)[..., None]
         elif kind is _gripper:
             paint += np.float32(rng.uniform(0, 25))
-        square = cv2.blendLinear(square, np.uint8(paint.clip(0, 255)), 1 - cover, cover)
+        square = cv2.blendLinear(square, paint.clip(0, 255).astype(np.uint8), 1 - cover, cover)
         if kind is _text:  # between the letters too
             cover = cv2.morphologyEx(cover, cv2.MORPH_CLOSE, np.ones((3, size // 32 | 1)))
         spoilt = np.maximum(spoilt, np.minimum(6 * cover, 1))

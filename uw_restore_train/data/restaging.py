@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from uw_restore_train.data.augment import balanced, coloured_like
 from uw_restore_train.data.labelled import Labelled
@@ -23,18 +24,23 @@ def reframed(rng: np.random.Generator, frame: Labelled, upside_down: float = 0) 
     return replace(frame, image=crop(frame.image, window, THUMBNAIL), labels=labels)
 
 
+def _free(frame: Labelled) -> np.ndarray:
+    """Where the frame shows something, such as a diver, with open water all round it."""
+    parts, _ = ndimage.label(frame.labels[..., 1] < 0.7)
+    return ~np.isin(parts, [0, *parts[[0, -1]].flat, *parts[:, [0, -1]].flat])
+
+
 def stands_free(frame: Labelled) -> bool:
-    """Whether it shows something, such as a diver, with open water all round."""
-    open_water = frame.labels[..., 1].astype(np.float32)
-    rim = np.concatenate([open_water[[0, -1]].ravel(), open_water[:, [0, -1]].ravel()])
-    return bool(rim.mean() > 0.85 and open_water.mean() < 0.92)
+    return bool(_free(frame).mean() > 0.025)
 
 
 def with_figure(rng: np.random.Generator, frame: Labelled, figure: Labelled) -> Labelled:
     """The thumbnail `frame`, with what stands free in `figure` before it."""
     side = 2 * int(rng.integers(RANGE_SIZE // 3, RANGE_SIZE))
     top, left = 2 * rng.integers((THUMBNAIL - side) // 2 + 1, size=2)
-    own = cv2.resize(figure.labels.astype(np.float32), (side // 2, side // 2))
+    own = figure.labels.astype(np.float32)
+    own[~_free(figure), 1] = 1
+    own = np.asarray(cv2.resize(own, (side // 2, side // 2)), np.float32)
     image, labels = frame.image.copy(), frame.labels.copy()
     behind = labels[top // 2 :, left // 2 :][: side // 2, : side // 2]
     solid = own[..., 1] < 0.5

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from uw_restore_train.data import shapes
 from uw_restore_train.data.sampling import crop, crop_window, pick
@@ -49,6 +50,16 @@ def room(rng: np.random.Generator, photo: np.ndarray, depth: np.ndarray, size: i
     return _scene(crop(photo, window, size) / np.float32(255), z, sharp=False)
 
 
+def surveyed(square: np.ndarray, depth: np.ndarray) -> Scene:
+    """A photograph with a survey, 0 where unknown. A gap that reaches the top is open water."""
+    z = cv2.resize(depth.astype(np.float32), square.shape[:2], interpolation=cv2.INTER_NEAREST)
+    gaps, _ = ndimage.label(z == 0)
+    nearest = ndimage.distance_transform_edt(z == 0, return_distances=False, return_indices=True)
+    above = np.isin(gaps, gaps[0]) & (z == 0)
+    z = np.where(above, FARTHEST, z[tuple(nearest)] / np.median(z[z > 0]))
+    return _scene(square / np.float32(255), z, sharp=True)
+
+
 def seabed(rng: np.random.Generator, photographs: Sequence[np.ndarray], size: int) -> Scene:
     """Ground, in all but one scene of eight, with things that stand on it and swim above it."""
     across = rng.uniform(0.45, 1)
@@ -66,7 +77,9 @@ def seabed(rng: np.random.Generator, photographs: Sequence[np.ndarray], size: in
     def add(shape: shapes.Shape, foot: np.ndarray, distance: float, height: float) -> None:
         skin = pick(rng, patterns) ** np.float32(rng.uniform(0.1, 1.1))
         dark = rng.uniform(0.15, 0.6) if shape is shapes.diver or rng.random() < 0.15 else 1
-        skin = skin * pigment(rng, 0.45 * rng.random() ** 2) * np.float32(dark * rng.uniform(0.9, 1.3))
+        skin = (
+            skin * pigment(rng, 0.45 * rng.random() ** 2) * np.float32(dark * rng.uniform(0.9, 1.3))
+        )
         _stand(rng, Scene(colour, z), view, shapes.drawn(rng, shape), skin, foot, distance, height)
 
     for _ in range(0 if bottomless else int(20 * rng.random() ** 2)):
@@ -97,7 +110,7 @@ def _bottom(
     flat = normal[..., 2]
 
     def pattern(texels_per_unit: float, *, walls: bool) -> np.ndarray:
-        skin, scale = texture(rng, photographs), np.float32(texels_per_unit)
+        skin, scale = texture(rng, photographs), float(texels_per_unit)
         turn = np.complex64(np.exp(1j * rng.uniform(0, 7))) * scale * (right + 1j * ahead)
         u, v = turn.real.copy(), turn.imag.copy()
         if walls:  # seen from above, a steep face would be drawn out into streaks
@@ -114,7 +127,7 @@ def _bottom(
     sand *= pigment(rng, 0.08) ** 0.5
     cover = 8 * (flat - 0.9) - 25 * relief + 3 * (mottle[..., 1] - 1) + rng.uniform(-2, 1.5)
     cover = np.clip(cover, 0, 1).astype(np.float32)
-    sun = np.float32([*rng.normal(0, 0.45, 2), 1])
+    sun = np.array([*rng.normal(0, 0.45, 2), 1], np.float32)
     direct, hollows = np.float32(rng.uniform(0.2, 0.75)), np.float32(rng.uniform(2, 9))
     lit = 1 - direct + 1.2 * direct * np.maximum(normal @ (sun / np.linalg.norm(sun)), 0)
     lit *= np.clip(1 + hollows * relief * (1 - 0.8 * cover), 0.15, 1.2)
@@ -140,12 +153,14 @@ def _stand(
     linear = scale * stretch @ cv2.getRotationMatrix2D((0, 0), rng.normal(0, 12), 1)[:, :2]
     shift = foot - linear @ (shapes.SIDE * np.array([0.5, 0.85]))
     corners = shift + shapes.SIDE * np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) @ linear.T
-    (left, top), (right, bottom) = np.int32([corners.min(0) - 6, corners.max(0) + 12]).clip(0, size)
+    (left, top), (right, bottom) = np.array([corners.min(0) - 6, corners.max(0) + 12], int).clip(
+        0, size
+    )
     if min(right - left, bottom - top) < 3:
         return
     place, box = np.column_stack([linear, shift - (left, top)]), (right - left, bottom - top)
     cover = cv2.warpAffine(outline, place, box) / np.float32(255)
-    inward = cv2.distanceTransform(np.uint8(cover > 0.5), cv2.DIST_L2, 3).clip(0, size)
+    inward = cv2.distanceTransform((cover > 0.5).astype(np.uint8), cv2.DIST_L2, 3).clip(0, size)
     bulge = cv2.blur(np.sqrt(inward * (2 * inward.max() - inward)), (5, 5))  # in pixels
     down, across = (np.gradient(bulge, axis=axis).clip(-1.5, 1.5) for axis in (0, 1))
     rows, columns = np.ogrid[top - foot[1] : bottom - foot[1], left - foot[0] : right - foot[0]]

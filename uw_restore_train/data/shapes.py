@@ -10,11 +10,11 @@ Shape = Callable[[np.random.Generator, np.ndarray], None]
 
 
 def _line(mask: np.ndarray, points: np.ndarray, width: float) -> None:
-    cv2.polylines(mask, [np.int32(points * SIDE)], False, 255, max(1, round(width * SIDE)))
+    cv2.polylines(mask, [(points * SIDE).astype(np.int32)], False, 255, max(1, round(width * SIDE)))
 
 
 def _polygon(mask: np.ndarray, points: np.ndarray) -> None:
-    cv2.fillPoly(mask, [np.int32(points * SIDE)], 255)
+    cv2.fillPoly(mask, [(points * SIDE).astype(np.int32)], 255)
 
 
 def _heading(angle: float) -> np.ndarray:

@@ -15,7 +15,9 @@ def stored(
 ) -> np.ndarray:
     """`count` records with the fields that `make(index)` gives, which are made on first use."""
     if not path.exists():
-        fields = [(name, np.asarray(value).dtype, np.shape(value)) for name, value in make(0).items()]
+        fields = [
+            (name, np.asarray(value).dtype, np.shape(value)) for name, value in make(0).items()
+        ]
         with written_aside(path) as draft:
             records = np.lib.format.open_memmap(draft, "w+", np.dtype(fields), (count,))
             for index in track(range(count), f"Making {path.stem}", disable=not progress):

@@ -20,9 +20,10 @@ class View(NamedTuple):
     def rays(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Unit vectors (right, ahead, up) through points of the unrolled image plane."""
         sine, cosine = np.float32(np.sin(self.pitch)), np.float32(np.cos(self.pitch))
-        return np.dstack([x, cosine - y * sine, -sine - y * cosine]) / np.sqrt(
-            1 + x * x + y * y
-        )[..., None]
+        return (
+            np.dstack([x, cosine - y * sine, -sine - y * cosine])
+            / np.sqrt(1 + x * x + y * y)[..., None]
+        )
 
 
 class Ground(NamedTuple):
@@ -60,10 +61,10 @@ def _height_maps(rng: np.random.Generator) -> np.ndarray:
     if rugged and rng.random() < 0.6:  # ledges and gullies
         coarse = np.tanh(coarse * rng.uniform(1.5, 5) + rng.normal(0, 1)) + 0.35 * coarse
     coarse *= rng.uniform(0.15, 0.9) if rugged else rng.uniform(0, 0.2)
-    stones = rng.integers(0, 500 if rugged else 25)
+    stones = int(rng.integers(0, 500 if rugged else 25))
     coarse += _boulders(rng, stones, rng.uniform(4, 14)) * PERIODS[0] / CELLS
     fine = fractal(rng, rng.uniform(1.6, 2.2), 6) * rng.uniform(0.01, 0.08 if rugged else 0.02)
-    stones = rng.integers(0, 300 if rugged else 20)
+    stones = int(rng.integers(0, 300 if rugged else 20))
     fine += _boulders(rng, stones, rng.uniform(4, 18)) * PERIODS[1] / CELLS
     return np.stack([cv2.blur(coarse, (2, 2)), fine])
 
@@ -135,7 +136,7 @@ def ground(rng: np.random.Generator, view: View, x: np.ndarray, y: np.ndarray) -
     upright = _march(maps, eye, view.rays(*np.meshgrid(axis * wide, axis * tall)))
     column, row = (x / wide + 1) * (size - 1) / 2, (y / tall + 1) * (size - 1) / 2
     z = cv2.remap(upright, column, row, cv2.INTER_NEAREST)
-    point = view.rays(x, y) * z[..., None] + np.float32([0, 0, eye])
+    point = view.rays(x, y) * z[..., None] + np.array([0, 0, eye], np.float32)
     broad = np.stack([cv2.blur(np.pad(m, 8, "wrap"), (13, 13))[8:-8, 8:-8] for m in maps])
     surface = _surface(maps, broad, point, z)
     return Ground(z, point, surface[..., :3], surface[..., 3])

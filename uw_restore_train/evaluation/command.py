@@ -16,9 +16,9 @@ from rich.text import Text
 from uw_restore_ros import Restorer
 from uw_restore_ros.files import written_aside
 from uw_restore_ros.media.panels import side_by_side
-from uw_restore_train.evaluation.folder import cases_in, mean_scores, score_case
+from uw_restore_train.evaluation.folder import cases_in, score_case
 from uw_restore_train.evaluation.scorecard import scorecard as score_card
-from uw_restore_train.metrics.no_reference import Scores
+from uw_restore_train.metrics.scores import Scores, mean_scores
 
 SHEET_ROWS = 10
 

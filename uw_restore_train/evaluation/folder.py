@@ -13,9 +13,11 @@ from uw_restore_ros.media.photos.reader import read_image, read_photo
 from uw_restore_ros.messages.calibration import Calibration
 from uw_restore_ros.messages.geometry import metric_points
 from uw_restore_train.data.folders import image_files, matched_files
+from uw_restore_train.metrics.depth import range_scores
 from uw_restore_train.metrics.matches import matches_when_turned
-from uw_restore_train.metrics.no_reference import Scores, clarity, uciqe, uiqm, underwater_index
+from uw_restore_train.metrics.no_reference import clarity, uciqe, uiqm, underwater_index
 from uw_restore_train.metrics.reference import protocol_size, psnr, rank_correlation, ssim
+from uw_restore_train.metrics.scores import Scores
 
 FOCAL_LENGTH = 1.1  # image widths; a folder has no calibration, so this is a usual flat port's
 CENTRE = 0.05  # half the side of the patch that stands in for an echo sounder
@@ -61,7 +63,12 @@ def depth_scores(restorer: Restorer, raw: np.ndarray, path: Path) -> Scores:
         return {}
     depth, turned = cv2.resize(upright.depth, size), cv2.resize(inverted.depth[::-1], size)
     open_water = cv2.resize(upright.open_water.astype(np.uint8), size) > 0
+    small = (256, max(1, round(256 * size[1] / size[0])))
+    reduced = cv2.resize(truth.astype(np.float32), small, interpolation=cv2.INTER_NEAREST)
+    logarithms = np.log(cv2.resize(upright.depth, small)), np.log(np.maximum(reduced, 1e-9))
+    finer = range_scores(*logarithms, reduced > 0) if reduced.any() else {}
     return {
+        **{f"depth_{name}": value for name, value in finer.items() if name != "rank"},
         "depth_spearman": rank_correlation(depth[known], truth[known]),
         "depth_spearman_upside_down": rank_correlation(turned[known], truth[known]),
         **dict(_metric_scores(depth, open_water, truth)),

@@ -8,17 +8,16 @@ import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.media.photos.reader import read_image
+from uw_restore_ros.media.photos.reader import read_image, read_photo
 from uw_restore_ros.media.video.reader import read_frames
-from uw_restore_train.data.dives import submerge
-from uw_restore_train.data.folders import Pair, image_files
+from uw_restore_train.data.folders import Pair, image_files, matched_files
+from uw_restore_train.data.labelled import resized
 from uw_restore_train.data.library import Folders, Library
-from uw_restore_train.data.scenes import room
-from uw_restore_train.evaluation import harm
-from uw_restore_train.evaluation.folder import cases_in, depth_scores, fidelity, mean_scores
-from uw_restore_train.metrics.matches import matches_between
-from uw_restore_train.metrics.no_reference import Scores
+from uw_restore_train.data.scenes import Scene, surveyed
+from uw_restore_train.evaluation import features, harm, truth, vehicle
+from uw_restore_train.evaluation.folder import depth_scores, fidelity
 from uw_restore_train.metrics.reference import protocol_size
+from uw_restore_train.metrics.scores import Scores, mean_scores
 
 CLIPS = ("reef_720p.mp4", "seabed_1080p.mp4", "dark_1080p.mp4")  # the last two are lamp-lit
 CLIP_FRAMES, CLIP_WIDTH = 32, 640
@@ -27,27 +26,58 @@ APART = 5  # frames between the two views that are matched
 
 def scorecard(restorer: Restorer, root: Path) -> Scores:
     test, library = root / "test", Library(Folders(str(root / "train")), "report")
-    uieb = [
-        Pair(read_image(case.raw), read_image(case.reference))
-        for case in cases_in(test / "uieb")
-        if case.reference
+    uieb = [Pair(*map(read_image, files)) for files in _files(test / "uieb", "reference")]
+    masked = (
+        (read_image(a), read_image(b)[..., 0]) for a, b in _files(test / "open_water", "mask")
+    )
+    return {
+        **_prefixed("uieb", pair_scores(restorer, uieb)),
+        **_prefixed("lsui", pair_scores(restorer, library.extra_pairs)),
+        **_prefixed("flsea", _depth(restorer, test / "flsea")),
+        **_prefixed("canyons", _depth(restorer, test / "canyons")),
+        **truth.open_water(restorer, masked),
+        **_under_modelled_water(restorer, test / "canyons", library),
+        **_left_on(restorer, test, library),
+    }
+
+
+def pair_scores(restorer: Restorer, pairs: Sequence[Pair]) -> Scores:
+    sized = ((protocol_size(pair.raw), protocol_size(pair.reference)) for pair in pairs)
+    return mean_scores([fidelity(restorer.restore(raw).image, true) for raw, true in sized])
+
+
+def _depth(restorer: Restorer, folder: Path) -> Scores:
+    files = _files(folder, "depth")
+    return mean_scores([depth_scores(restorer, read_image(raw), depth) for raw, depth in files])
+
+
+def _under_modelled_water(restorer: Restorer, folder: Path, library: Library) -> Scores:
+    scenes: list[Scene] = [
+        surveyed(resized(read_image(raw), vehicle.SIZE), read_photo(depth).pixels)
+        for raw, depth in _files(folder, "depth")
     ]
-    flsea = [
-        depth_scores(restorer, read_image(case.raw), case.depth)
-        for case in cases_in(test / "flsea")
-        if case.depth
-    ]
+    pictures = [(255 * scene.colour).round().astype(np.uint8) for scene in scenes]
+    hazes = np.array([truth.haze_by_turbidity(restorer, scene) for scene in scenes[::5]])
+    return {
+        **truth.modelled_water(restorer, scenes),
+        "haze_steps_rising_percent": 100 * float((np.diff(hazes) > 0).mean()),
+        **vehicle.leaving_the_murk(restorer, pictures[::9]),
+        "speckle_gain": vehicle.speckle(restorer, pictures[::5]),
+        "amount_in_waves": vehicle.waves(restorer, library.underwater[0], library.outdoor[0]),
+        **features.tags_found(restorer, pictures[::2]),
+    }
+
+
+def _left_on(restorer: Restorer, test: Path, library: Library) -> Scores:
     lamp_lit = chain(library.lamp_lit, *(_frames(test / "video" / name) for name in CLIPS[1:]))
     black, clipped = harm.dark_frames(restorer, lamp_lit)
     in_air = np.array(harm.psnr_in_air(restorer, library.outdoor + library.indoor[::3]))
     clips = [[_reduced(frame) for frame in _frames(test / "video" / name)] for name in CLIPS]
     scenes = [clip[0] for clip in clips] + library.underwater[::3]
-    views = [(clip[i], clip[i + APART]) for clip in clips for i in range(0, len(clip) - APART, 9)]
-    turbid = list(pairwise(read_image(path) for path in image_files(test / "ruie")))
+    views = [[(clip[i], clip[i + APART]) for i in range(0, len(clip) - APART, 9)] for clip in clips]
+    turbid = [read_image(path) for path in image_files(test / "ruie")]
+    reef = (frame for _, frame in read_frames(test / "video" / CLIPS[0]))
     return {
-        **_prefixed("uieb", pair_scores(restorer, uieb)),
-        **_prefixed("lsui", pair_scores(restorer, library.extra_pairs)),
-        **mean_scores(flsea),
         "black_level": black,
         "lit_clipped_percent": clipped,
         "noise_gain": harm.noise_gain(restorer),
@@ -55,42 +85,14 @@ def scorecard(restorer: Restorer, root: Path) -> Scores:
         "air_under_30_db_percent": 100 * float((in_air < 30).mean()),
         "pumping_levels": max(harm.pumping(restorer, scene) for scene in scenes),
         "settling_levels": harm.worst_settling(restorer, scenes),
-        **_prefixed("video_matches", _matches(restorer, views)),
-        **_prefixed("turbid_matches", _matches(restorer, turbid)),
+        "obstruction_levels": vehicle.obstruction(restorer, turbid[::3]),
+        "fish_drift_levels": vehicle.fish_drift(restorer),
+        "hue_swing_levels": vehicle.hue_swing(restorer, reef),
         **mean_scores([_depth_jitter(restorer, clip) for clip in clips]),
-        **known_water(restorer, library),
+        **_prefixed("dark", features.followed(restorer, views[1] + views[2])),
+        **_prefixed("video", features.followed(restorer, list(chain(*views)))),
+        **_prefixed("turbid", features.followed(restorer, list(pairwise(turbid))[::3])),
     }
-
-
-def pair_scores(restorer: Restorer, pairs: Sequence[Pair]) -> Scores:
-    resized = ((protocol_size(pair.raw), protocol_size(pair.reference)) for pair in pairs)
-    return mean_scores([fidelity(restorer.restore(raw).image, truth) for raw, truth in resized])
-
-
-def known_water(restorer: Restorer, library: Library) -> Scores:
-    """Mean errors in levels under synthetic water, each beside that of doing nothing."""
-    rng, rows = np.random.default_rng(0), []
-    for photo, depth in zip(library.indoor, library.indoor_depth, strict=True):
-        scene = room(rng, photo, depth, 160)
-        dive = submerge(rng, scene)
-        result, seen = restorer.restore(dive.image), ~dive.open_water
-        errors = {
-            "colour_error": (result.image - 255 * scene.colour)[seen],
-            "colour_error_untouched": (dive.image - 255 * scene.colour)[seen],
-        }
-        if result.backscatter is not None:
-            errors["backscatter_error"] = result.backscatter - 255 * dive.backscatter
-            errors["backscatter_error_untouched"] = 255 * dive.backscatter
-        rows.append({name: float(np.abs(error).mean()) for name, error in errors.items()})
-    return mean_scores(rows)
-
-
-def _matches(restorer: Restorer, views: Sequence[tuple[np.ndarray, np.ndarray]]) -> Scores:
-    def counts(pair: tuple[np.ndarray, np.ndarray]) -> Scores:
-        restored = (restorer.restore(view).image for view in pair)
-        return {"raw": matches_between(*pair), "restored": matches_between(*restored)}
-
-    return mean_scores([counts(pair) for pair in views])
 
 
 def _depth_jitter(restorer: Restorer, clip: Sequence[np.ndarray]) -> Scores:
@@ -101,6 +103,10 @@ def _depth_jitter(restorer: Restorer, clip: Sequence[np.ndarray]) -> Scores:
     if not logarithms:
         return {}
     return {"depth_jitter_percent": 100 * float(np.abs(np.diff(logarithms, axis=0)).mean())}
+
+
+def _files(folder: Path, beside: str) -> list[tuple[Path, Path]]:
+    return matched_files(folder / "raw", folder / beside)
 
 
 def _frames(path: Path) -> Iterator[np.ndarray]:

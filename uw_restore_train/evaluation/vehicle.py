@@ -20,7 +20,9 @@ def in_murk(
     """`scene` behind even water that passes a share of its contrast, and less of its red."""
     share = passed ** np.array([1.1, 1, 1.5])
     noise = rng.normal(0, 1.5, scene.shape)
-    return (scene * share + np.multiply(water, 1 - passed) + noise).round().clip(0, 255).astype("u1")
+    return (
+        (scene * share + np.multiply(water, 1 - passed) + noise).round().clip(0, 255).astype("u1")
+    )
 
 
 def obstruction(restorer: Restorer, frames: Iterable[np.ndarray]) -> float:
@@ -37,7 +39,7 @@ def obstruction(restorer: Restorer, frames: Iterable[np.ndarray]) -> float:
 
 
 def leaving_the_murk(restorer: Restorer, scenes: Sequence[np.ndarray]) -> Scores:
-    """A scene appears over 8 s: how far brightness leaves its ends, and its most change in 0.2 s."""
+    """A scene appears over 8 s: the overshoot of brightness, and the most change in 0.2 s."""
     rng, overshoots, jumps = np.random.default_rng(0), [], []
     for index, scene in enumerate(scenes):
         water, small = FLAT_WATERS[index % 3], resized(scene, SIZE // 2)

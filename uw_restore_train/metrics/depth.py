@@ -27,7 +27,7 @@ def range_scores(log_range: np.ndarray, truth: np.ndarray, known: np.ndarray) ->
         "rank": rank_correlation(*both[known].T),
         "rank_in_rows": rank_correlation(*in_rows[known].T),
         "rank_of_detail": rank_correlation(*detail[known].T),
-        "relative_error": float(np.abs(np.expm1(error - np.median(error))).mean()),
+        "error_at_best_scale": float(np.abs(np.expm1(error - np.median(error))).mean()),
     }
 
 

@@ -31,7 +31,7 @@ def tracks_between(first: np.ndarray, second: np.ndarray) -> int:
     start = np.array([corner.pt for corner in found], np.float32)
     end, there, _ = cv2.calcOpticalFlowPyrLK(first, second, start, start.copy())
     again, back, _ = cv2.calcOpticalFlowPyrLK(second, first, end, end.copy())
-    kept = (there & back).ravel().astype(bool) & (np.linalg.norm(again - start, axis=1) < 0.5)
+    kept = np.logical_and(there, back).ravel() & (np.linalg.norm(again - start, axis=1) < 0.5)
     return _confirmed(start[kept], end[kept])
 
 

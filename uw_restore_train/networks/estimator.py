@@ -38,3 +38,8 @@ class Estimator(nn.Module):
     format = 1
     size: int  # of the thumbnail
     layout: Layout
+
+    @property
+    def backbone(self) -> dict[str, Tensor]:
+        """Frozen weights that are not ours to save or ship."""
+        return {}

@@ -54,7 +54,9 @@ class Surveyor(nn.Module):
         contrast = self.around((view.sample - around).abs().mean(1, keepdim=True), view.clear)
         brightness = (gain * view.colour + offset).mean(1, keepdim=True).relu() + 0.05
         lighting = self.broad(brightness, view.clear) / weighted_mean(brightness, view.clear)
-        detail = ((view.colour - nearby).abs() + 0.3 * (view.brightest - view.darkest)).mean(1, True)
+        detail = ((view.colour - nearby).abs() + 0.3 * (view.brightest - view.darkest)).mean(
+            1, True
+        )
         busy = torch.maximum(ramp(detail, 3 * LEVEL, 7 * LEVEL) * view.clear, 1 - view.open_water)
         flat = 1 - ramp(self.close(busy), 0.1, 0.6)
         highlight = self.close(widened(view.colour * view.clear, 2))

@@ -50,6 +50,10 @@ class Hybrur(Estimator):
         self.optics, self.water = OpticsNetwork(), WaterNetwork()
         self.dehazing, self.surveyor = Dehazing(), grading.Surveyor()
 
+    @property
+    def backbone(self) -> dict[str, Tensor]:
+        return getattr(self.scene, "backbone", {})
+
     def observe(self, view: View, optics: Coefficients, veiling_light: Tensor) -> Observation:
         """All that comes before the colour's numbers."""
         nearby, murk = self.surveyor.nearby(view), haze(optics, view)

@@ -30,7 +30,7 @@ def _factor(log_coefficient: Tensor) -> Tensor:
 
 
 class Coefficients(NamedTuple):
-    """Each field is (batch, n, 1, 1), with n in COEFFICIENT_SIZES. Coefficients are per unit of range."""
+    """Each field is (batch, n, 1, 1), with n in COEFFICIENT_SIZES. All are per unit of range."""
 
     log_attenuation: Tensor  # beta_D
     log_scattering: Tensor  # beta_B
@@ -84,7 +84,9 @@ class OpticsNetwork(nn.Module):
         """Return the numbers of `Coefficients`, and the clues to the veiling light."""
         clear = -functional.max_pool2d(-view.clear, 2)
         dark = -functional.max_pool2d(-torch.minimum(view.darkest, view.sample), 2)
-        means = functional.avg_pool2d(torch.cat([view.colour, view.log_range, view.open_water], 1), 2)
+        means = functional.avg_pool2d(
+            torch.cat([view.colour, view.log_range, view.open_water], 1), 2
+        )
         colour, log_range, open_water = means.split((3, 1, 1), 1)
         both = torch.cat([dark, colour], 1)
         logarithms = (both + 0.03).log()
@@ -127,7 +129,11 @@ def modelled_backscatter(
 
 
 def backscatter(
-    optics: Coefficients, veiling_light: Tensor, colour: Tensor, log_range: Tensor, open_water: Tensor
+    optics: Coefficients,
+    veiling_light: Tensor,
+    colour: Tensor,
+    log_range: Tensor,
+    open_water: Tensor,
 ) -> Tensor:
     """Gamma-coded like the picture `colour`. It is all the light in open water, and never more."""
     modelled = modelled_backscatter(optics, veiling_light, log_range, open_water)

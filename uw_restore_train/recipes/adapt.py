@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from safetensors.torch import load_file
@@ -16,7 +17,7 @@ from uw_restore_train.data.footage import footage
 from uw_restore_train.data.library import Library
 from uw_restore_train.evaluation.command import SHEET_ROWS, write_sheet
 from uw_restore_train.metrics.reference import protocol_size
-from uw_restore_train.networks.hybrur_rt import HybrurRt
+from uw_restore_train.networks.hybrur import Hybrur
 from uw_restore_train.recipes.recipe import Recipe
 from uw_restore_train.stages.adapt import AdaptSettings, AdaptStage
 from uw_restore_train.stages.stage import Run, train
@@ -28,6 +29,8 @@ ASIDE = 0.1  # the end of the footage is not trained on, and is what the sheet s
 @dataclass
 class AdaptRecipe(Recipe):
     """`data.root` is the bag, video or folder."""
+
+    oldest_format: ClassVar[int] = 2
 
     air: str = ""  # a folder of photographs taken in air; empty uses scikit-image's few
     training: AdaptSettings = field(default_factory=AdaptSettings)
@@ -41,10 +44,10 @@ class AdaptRecipe(Recipe):
         aside = round(ASIDE * len(frames))
         return frames[:-aside], frames[-aside:]
 
-    def model(self) -> HybrurRt:
-        return HybrurRt()
+    def model(self) -> Hybrur:
+        return Hybrur()
 
-    def fit(self, run: Run, library: Library) -> HybrurRt:
+    def fit(self, run: Run, library: Library) -> Hybrur:
         model = self.model()
         model.load_state_dict(load_file(shipped("models") / "hybrur-rt.safetensors"))
         model.eval()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 from safetensors.torch import load_file
 
@@ -26,6 +27,8 @@ LARGE = "hybrur-hq"
 
 @dataclass
 class HybrurRtRecipe(Recipe):
+    oldest_format: ClassVar[int] = 2
+
     teacher: TeacherSettings = field(default_factory=TeacherSettings)
     scene: SceneSettings = field(default_factory=SceneSettings)
     gate: GateSettings = field(default_factory=GateSettings)
@@ -62,6 +65,12 @@ class HybrurRtRecipe(Recipe):
         source, folder = self.teacher.backbone, model_file.parent
         scene = LargeSceneNetwork(load_file(backbone_file(source)))
         model = Hybrur(scene, LARGE_THUMBNAIL).eval()
-        for stage, part in {"teacher": scene.head, "optics": model.optics, "water": model.water}.items():
+        for stage, part in {
+            "teacher": scene.head,
+            "optics": model.optics,
+            "water": model.water,
+        }.items():
             part.load_state_dict(load_file(folder / f"{stage}.safetensors"))
-        export(model, folder / f"{LARGE}.head", name=LARGE, provenance=self.provenance, backbone=source)
+        export(
+            model, folder / f"{LARGE}.head", name=LARGE, provenance=self.provenance, backbone=source
+        )

@@ -2,17 +2,23 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from uw_restore_train.data.library import Folders, Library
 from uw_restore_train.networks.estimator import Estimator
 from uw_restore_train.stages.stage import Machine, Run
+
+RUN_FORMAT = 2
 
 
 @dataclass
 class Recipe:
     """The fields are the recipe's settings."""
 
+    oldest_format: ClassVar[int] = 1  # of the run folders whose weights fit today's network
+
     recipe: str = "???"
+    run_format: int = RUN_FORMAT
     name: str = "${recipe}"  # that the model file carries
     notes: str = ""  # for its provenance, such as the terms of the data
     seed: int = 0

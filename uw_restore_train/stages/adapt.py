@@ -1,27 +1,28 @@
 """Fit the water network to one site with HybrUR's unpaired losses, and hold it still elsewhere."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from rich.progress import track
 from torch import Tensor
 
 from uw_restore_ros.engine.cpu_kernels import shrink
 from uw_restore_train.data import augment, lessons
 from uw_restore_train.data.sampling import crop, crop_window, pick
 from uw_restore_train.losses import dark_pixel_loss
+from uw_restore_train.networks.hybrur import Hybrur
 from uw_restore_train.networks.hybrur_paper import discriminator
-from uw_restore_train.networks.hybrur_rt import MAP_SIZE, HybrurRt
-from uw_restore_train.networks.statistics import Statistics
-from uw_restore_train.networks.water import grade_of
 from uw_restore_train.physics import before_curve, toned
 from uw_restore_train.stages.adversarial import AdversarialStage, Contest
+from uw_restore_train.stages.prepared import Batch, prepared
 from uw_restore_train.stages.stage import Run, Sample, Schedule
-from uw_restore_train.stages.water import burnt_out, observed
+from uw_restore_train.stages.water import burnt_out, grade_of, observed
+from uw_restore_train.tensors import to_thumbnail
 
-SIZE = 2 * MAP_SIZE
+SIZE = 64
 
 
 @dataclass
@@ -40,7 +41,7 @@ class AdaptSettings(Schedule):
 class AdaptStage(AdversarialStage):
     def __init__(
         self,
-        model: HybrurRt,
+        model: Hybrur,
         settings: AdaptSettings,
         run: Run,
         frames: list[np.ndarray],
@@ -49,22 +50,27 @@ class AdaptStage(AdversarialStage):
         super().__init__(model.water, [discriminator(16)], settings, run)
         self.settings, self.air = settings, air
         self.original = deepcopy(model.water).requires_grad_(False)
-        rng = np.random.default_rng([run.seed, 3])
-        self.site, self.hazards = [], []
-        for index in track(range(settings.lessons), "Preparing", disable=not run.machine.progress):
-            frame = crop(pick(rng, frames), crop_window(rng, 0.7), lessons.SIZE)
-            if index % 3:
-                self.site.append(_view(model, augment.other_camera(rng, frame, 0.5)))
-            elif index % 4:
-                self.hazards.append(_view(model, lessons.in_a_lamp_cone(rng, frame)))
-            else:
-                self.hazards.append(_view(model, lessons.empty_water(rng, frame).raw))
+
+        def views(change: Callable[..., np.ndarray], count: int) -> Batch:
+            def draw(rng: np.random.Generator) -> Sample:
+                frame = change(rng, crop(pick(rng, frames), crop_window(rng, 0.7), lessons.SIZE))
+                return {"thumbnail": to_thumbnail(frame), "raw": shrink(frame, SIZE)}
+
+            return prepared(draw, lambda thumbnails, _: observed(model, thumbnails), count, run)
+
+        third = -(-settings.lessons // 3)
+        self.site = views(partial(augment.other_camera, amount=0.5), 2 * third)
+        self.hazards = views(_hazard, third)
 
     def draw(self, rng: np.random.Generator) -> Sample:
+        def one_of(views: Batch) -> Sample:
+            row = int(rng.integers(len(views["raw"])))
+            return {name: values[row] for name, values in views.items()}
+
         photograph = crop(pick(rng, self.air), crop_window(rng, 0.4), lessons.SIZE)
         return {
-            "site": pick(rng, self.site),
-            "hazard": pick(rng, self.hazards),
+            "site": one_of(self.site),
+            "hazard": one_of(self.hazards),
             "air": augment.neutral(shrink(photograph, SIZE)),
         }
 
@@ -79,25 +85,27 @@ class AdaptStage(AdversarialStage):
         own = slice(len(site["raw"]))
         contest = [(batch["air"], restored[own])]
         drift = ((restored - before).square().mean((1, 2, 3)) + 1e-5).sqrt().view(2, -1).mean(1)
-        maps = torch.cat([site["maps"][:, :1], subtracted[own]], 1)
-        reach, subtracted = torch.nn.functional.interpolate(maps, SIZE).split((1, 3), 1)
+        log_range = torch.nn.functional.interpolate(site["log_range"], SIZE)
+        dark = dark_pixel_loss(site["raw"], log_range, subtracted[own])
         self.show([site["raw"], before[own], restored[own]])
         return {
             "adversarial": settings.adversarial * self.deceit(contest),
-            "backscatter": settings.backscatter * dark_pixel_loss(site["raw"], reach, subtracted),
+            "backscatter": settings.backscatter * dark,
             # Lamps and empty water are where a bolder model does harm, so there it may not move.
             "anchor": settings.anchor * (drift[0] + 5 * drift[1]),
             "clipping": settings.clipping * burnt_out(views["raw"], light).mean(),
         }, contest
 
 
-def _view(model: HybrurRt, frame: np.ndarray) -> Sample:
-    return {**observed(model, frame), "raw": shrink(frame, SIZE)}
+def _hazard(rng: np.random.Generator, frame: np.ndarray) -> np.ndarray:
+    if rng.random() < 0.75:
+        return lessons.in_a_lamp_cone(rng, frame)
+    return lessons.empty_water(rng, frame).raw
 
 
-def _restored(network: torch.nn.Module, views: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the pictures, their light before the curve, and the light that was subtracted."""
-    numbers = network.eval()(Statistics(views["colours"], views["shape"]))
-    grade, subtracted = grade_of(numbers, *views["maps"].split(1, 1))
+def _restored(network: torch.nn.Module, views: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the pictures, the same before the curve, and the raw colour that becomes black."""
+    grade = grade_of(network.eval(), views)
     light = before_curve(views["raw"], grade)
-    return toned(light, grade.curve), light, subtracted
+    black = torch.nn.functional.interpolate(-grade.offset / grade.gain, SIZE)
+    return toned(light, grade.curve), light, black

@@ -1,4 +1,4 @@
-"""Teach the optics network from water of known coefficients, and from real frames' darkest tones."""
+"""Teach the optics from water of known coefficients, and from real frames' darkest tones."""
 
 from dataclasses import dataclass, replace
 

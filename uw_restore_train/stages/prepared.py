@@ -40,7 +40,9 @@ class PreparedStage(Stage):
 
     def losses(self, batch: Batch) -> Batch:
         rows = batch["index"].cpu()
-        return self.errors({name: all_[rows].to(self.device) for name, all_ in self.samples.items()})
+        return self.errors(
+            {name: all_[rows].to(self.device) for name, all_ in self.samples.items()}
+        )
 
     def errors(self, batch: Batch) -> Batch:
         raise NotImplementedError

@@ -1,9 +1,8 @@
-"""Teach the small scene network from synthetic dives and from frames that the large one labelled."""
+"""Teach the small scene network from synthetic dives and from frames that the large one read."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from uw_restore_train.data import augment, restaging
@@ -15,7 +14,7 @@ from uw_restore_train.losses import scene_losses
 from uw_restore_train.metrics.depth import gate_scores, reading_scores
 from uw_restore_train.metrics.scores import mean_scores
 from uw_restore_train.networks.scene import THUMBNAIL, SceneNetwork
-from uw_restore_train.stages.stage import Rates, Run, Sample, Schedule, Stage
+from uw_restore_train.stages.stage import Rates, Run, Sample, Schedule, Stage, channels_last
 from uw_restore_train.tensors import maps_of, to_tensor
 
 
@@ -47,7 +46,7 @@ class SceneStage(Stage):
         real: list[Labelled],
         aside: list[Labelled],
     ) -> None:
-        super().__init__(network.to(memory_format=torch.channels_last), settings, run)
+        super().__init__(channels_last(network), settings, run)
         if settings.backbone:
             network.trunk.load_pretrained(settings.backbone)
         self.settings, self.library, self.aside = settings, library, aside
@@ -87,7 +86,9 @@ class SceneStage(Stage):
         if rng.random() < settings.murkier:
             return restaging.murkier(rng, frame, pick(rng, self.library.underwater))
         if rng.random() < settings.without_cast:
-            return replace(frame, image=augment.without_cast(rng, frame.image, self.library.outdoor))
+            return replace(
+                frame, image=augment.without_cast(rng, frame.image, self.library.outdoor)
+            )
         return frame
 
     def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, TypeVar
 
 import lightning
 import numpy as np
@@ -19,6 +19,7 @@ from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
 
 Sample = dict[str, Any]
+Network = TypeVar("Network", bound=nn.Module)
 Rates = list[tuple[nn.Module, float]]
 
 
@@ -168,6 +169,11 @@ def train(name: str, network: nn.Module, run: Run, build: Callable[[], Stage]) -
         if trainer.is_global_zero:
             save_weights(network, result)
     network.cpu().eval()
+
+
+def channels_last(network: Network) -> Network:
+    """Convolutions train faster so."""
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def save_weights(network: nn.Module, path: Path) -> None:

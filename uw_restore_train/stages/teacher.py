@@ -22,7 +22,7 @@ from uw_restore_train.metrics.scores import mean_scores
 from uw_restore_train.networks import dinov2
 from uw_restore_train.networks.large_scene import TOKENS, Head, encoded
 from uw_restore_train.networks.scene import THUMBNAIL, Reading
-from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage
+from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage, channels_last
 from uw_restore_train.tensors import maps_of, to_tensor
 
 
@@ -134,7 +134,7 @@ class TeacherStage(Stage):
     def __init__(self, head: Head, encodings: Encodings) -> None:
         settings, run = encodings.settings, encodings.run
         super().__init__(head, settings, run)
-        self.head, self.settings = head.to(memory_format=torch.channels_last), settings
+        self.head, self.settings = channels_last(head), settings
         self.sets = encodings.synthetic, encodings.real, encodings.altered
         aside = Encodings(settings, run, encodings.library.aside)
         self.aside = aside.synthetic, aside.real

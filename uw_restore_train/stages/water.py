@@ -44,8 +44,9 @@ class WaterSettings(Schedule):
 
 def observed(model: Hybrur, thumbnails: Tensor) -> Batch:
     """What the frozen part of the model makes of frames."""
-    _, seen = model.observe_stills(thumbnails)
-    return {**seen.statistics._asdict(), "surroundings": torch.cat(seen.surroundings, 1)}
+    view, seen = model.observe_stills(thumbnails)
+    maps = {"surroundings": torch.cat(seen.surroundings, 1), "log_range": view.log_range}
+    return seen.statistics._asdict() | maps
 
 
 def grade_of(network: torch.nn.Module, batch: Batch, style: Tensor | None = None) -> Grade:
@@ -73,7 +74,7 @@ def at_patches(model: Hybrur, thumbnails: Tensor, batch: Batch) -> Batch:
     near = torch.nn.functional.grid_sample(
         seen["surroundings"], batch["centres"], padding_mode="border", align_corners=False
     )
-    return seen | {"surroundings": near}
+    return {"colours": seen["colours"], "shape": seen["shape"], "surroundings": near}
 
 
 def burnt_out(raw: Tensor, light: Tensor) -> Tensor:

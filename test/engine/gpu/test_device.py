@@ -60,7 +60,9 @@ def compare_in_the_simulator():
     backends, state = (GpuBackend(model, estimator), CpuBackend(model, 1)), blank_state(model)
     picture = model.check[0]
     for frame, blend in ((picture[:21, :35].copy(), 1), (picture[9:20] * np.uint16(257), 0.1)):
-        tasks = [Task(frame, np.zeros_like(frame), feeds(state, blend=blend), 0.8) for _ in backends]
+        tasks = [
+            Task(frame, np.zeros_like(frame), feeds(state, blend=blend), 0.8) for _ in backends
+        ]
         ours, theirs = (backend.run(task)[0] for backend, task in zip(backends, tasks, strict=True))
         assert (
             np.abs(tasks[0].out.astype(int) - tasks[1].out).max() <= np.iinfo(frame.dtype).max / 255

@@ -47,7 +47,12 @@ def _enlarged(maps: np.ndarray, plane: int, down: tuple, across: tuple) -> float
 
 @cuda.jit(fastmath=True)
 def render_kernel(
-    frame: np.ndarray, maps: np.ndarray, colour: np.ndarray, black: np.ndarray, strength: float32, peak: float32
+    frame: np.ndarray,
+    maps: np.ndarray,
+    colour: np.ndarray,
+    black: np.ndarray,
+    strength: float32,
+    peak: float32,
 ) -> None:
     """Shade `frame` in place."""
     x, y = cuda.grid(2)
@@ -114,12 +119,17 @@ class Device:
     def shrink(self, frame: Buffer, size: int, peak: float32, thumbnail: np.ndarray) -> None:
         shrink_kernel[_grid(size, size), BLOCK, self.stream](frame.device, size, peak, thumbnail)
 
-    def render(
-        self, frame: Buffer, tensors: Tensors, strength: float, peak: float32
-    ) -> None:
+    def render(self, frame: Buffer, tensors: Tensors, strength: float, peak: float32) -> None:
         height, values = frame.host.shape
         launch = render_kernel[_grid(values // 3, height), BLOCK, self.stream]
-        launch(frame.device, tensors["maps"], tensors["colour"], tensors["black"], float32(strength), peak)
+        launch(
+            frame.device,
+            tensors["maps"],
+            tensors["colour"],
+            tensors["black"],
+            float32(strength),
+            peak,
+        )
 
 
 def _grid(width: int, height: int) -> tuple[int, int]:
