@@ -48,6 +48,6 @@ def write(folder, name="plain", *, depth=True):
     )
     check = np.full(CHECK_SHAPE, 100, np.uint8)
     check[1] = 70
-    onnx.helper.set_model_props(model, metadata(name, "Written by a test.", 16, 3, check))
+    onnx.helper.set_model_props(model, metadata(1, name, "Written by a test.", 16, 3, check))
     onnx.save(model, folder / f"{name}.onnx")
     return str(folder / f"{name}.onnx")

@@ -26,12 +26,27 @@ def test_each_shipped_model_restores(name):
     assert (result.depth is None) == (result.backscatter is None) == (name == "multiscale-k")
 
 
+def test_the_released_model_of_format_1_gives_the_same_picture(released):
+    restorer = Restorer(released("models/hybrur-rt.onnx"), "cpu")
+    picture, as_released = restorer.model.check
+    result = restorer.restore(picture)
+    assert np.abs(result.image.astype(int) - as_released).max() <= 1
+    assert result.haze is result.amount is result.faded is result.obstructed is None
+    assert np.array_equal(result.no_surface, result.open_water)
+
+
+@pytest.mark.parametrize("setting", [{"clarity": 0.5}, {"mask": np.ones((4, 4))}])
+def test_format_1_refuses_what_it_cannot_do(setting):
+    with pytest.raises(RestoreError, match=f"format 1, which takes no {next(iter(setting))}"):
+        Restorer("hybrur-paper", "cpu", **setting)
+
+
 def test_a_path_opens_the_same_model_as_its_name():
     assert load_model(DEFAULT).digest == load_model("hybrur-rt").digest
 
 
 def test_an_unknown_name_lists_the_known_ones():
-    with pytest.raises(RestoreError, match="hybrur-paper, hybrur-rt"):
+    with pytest.raises(RestoreError, match="hybrur-hq, hybrur-paper, hybrur-rt"):
         load_model("hybrur")
 
 
@@ -43,8 +58,8 @@ def test_a_damaged_file_is_named(tmp_path, content):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    path = edited(tmp_path, lambda _, entries: setattr(entries["format"], "value", "2"))
-    with pytest.raises(RestoreError, match=r"format 2.*Upgrade"):
+    path = edited(tmp_path, lambda _, entries: setattr(entries["format"], "value", "3"))
+    with pytest.raises(RestoreError, match=r"format 3.*Upgrade"):
         load_model(path)
 
 

@@ -31,10 +31,13 @@ def test_a_result_has_the_documented_parts(restorer):
     frame = dive(360, 640)
     result = restorer.restore(frame)
     assert (result.image.shape, result.image.dtype) == (frame.shape, np.uint8)
-    assert (result.depth.shape, result.depth.dtype) == ((90, 160), np.float32)
-    assert (result.backscatter.shape, result.backscatter.dtype) == ((90, 160, 3), np.uint8)
-    assert (result.open_water.shape, result.open_water.dtype) == ((90, 160), bool)
+    assert (result.depth.shape, result.depth.dtype) == ((144, 256), np.float32)
+    assert (result.backscatter.shape, result.backscatter.dtype) == ((144, 256, 3), np.uint8)
+    assert (result.open_water.shape, result.open_water.dtype) == ((144, 256), bool)
+    assert result.obstructed.shape == result.no_surface.shape == (144, 256)
     assert result.depth.min() > 0
+    assert 0 < result.haze < 1
+    assert (result.amount, result.faded) == (1, None)
     assert distance(result.image, frame) > 10
 
 
@@ -67,7 +70,16 @@ def test_strength_zero_gives_any_image_back(shared_restorer, height, width, kind
     shared_restorer.strength = 0
     result = shared_restorer.restore(frame)
     assert np.array_equal(result.image, frame)
-    assert not result.backscatter.any()
+    assert result.amount == 0
+
+
+def test_backscatter_and_haze_are_the_waters_whatever_the_strength(restorer):
+    full = restorer.restore(dive())
+    restorer.strength = 0
+    none = restorer.restore(dive())
+    assert full.backscatter.mean() > 20
+    assert np.array_equal(none.backscatter, full.backscatter)
+    assert none.haze == full.haze
 
 
 def test_half_strength_is_half_way(restorer):
@@ -164,7 +176,18 @@ def test_a_bad_frame_is_refused_with_its_cause(restorer, frame, cause):
 
 
 @pytest.mark.parametrize(
-    "option", [{"strength": 1.5}, {"strength": np.nan}, {"smoothing": -1}, {"threads": -1}]
+    "option",
+    [
+        {"strength": 1.5},
+        {"strength": np.nan},
+        {"smoothing": -1},
+        {"threads": -1},
+        {"clarity": -0.1},
+        {"clarity": np.nan},
+        {"mask": "mask.png"},
+        {"mask": np.ones(9)},
+        {"mask": np.zeros((9, 9))},
+    ],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises(RestoreError, match=next(iter(option))):

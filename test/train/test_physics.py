@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import dive
 from safetensors.torch import load_file
-from uw_restore_train.networks.hybrur_rt import HybrurRt
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.engine import cpu_kernels
@@ -14,7 +13,10 @@ from uw_restore_ros.engine.water import underwater
 from uw_restore_ros.paths import shipped
 from uw_restore_train.export import restore_in_torch
 from uw_restore_train.losses import dark_pixel_loss
-from uw_restore_train.networks.water import NO_WATER, grade_of
+from uw_restore_train.networks.grading import faded
+from uw_restore_train.networks.hybrur import Hybrur
+from uw_restore_train.networks.optics import Coefficients, bounded
+from uw_restore_train.networks.statistics import QUANTILES, quantiles
 from uw_restore_train.physics import Grade, invert_water, render, tone_curve, toned
 from uw_restore_train.tensors import to_image, to_tensor
 
@@ -39,10 +41,24 @@ def test_rising_heights_give_a_rising_curve_from_black_to_white():
     assert values[[0, -1]].tolist() == pytest.approx([0, 1], abs=1e-4)
 
 
-def test_no_water_changes_nothing():
-    grade, light = grade_of(NO_WATER[None], 2 * torch.rand(1, 1, 4, 4), torch.randn(1, 1, 4, 4))
-    assert np.array_equal(to_image(render(to_tensor(dive())[None], grade)[0]), dive())
-    assert not light.any()
+def test_a_grade_faded_out_changes_nothing():
+    torch.manual_seed(0)
+    grade = Grade(*torch.rand(2, 1, 3, 4, 4), torch.rand(1, 3, 3), torch.rand(1, 3, 8))
+    image = render(to_tensor(dive())[None], faded(grade, torch.zeros(1, 1)))
+    assert np.array_equal(to_image(image[0]), dive())
+
+
+def test_red_never_passes_best_whatever_the_network_says():
+    torch.manual_seed(0)
+    optics = Coefficients.of(bounded(5 * torch.randn(1000, 8)))
+    blue, green, red = optics.log_attenuation.unbind(1)
+    assert (red >= torch.minimum(blue, green)).all()
+
+
+def test_quantiles_leave_out_what_is_not_counted():
+    pixels = torch.linspace(0, 1, 2000).view(1, 1, 40, 50).expand(1, 3, -1, -1)
+    found = quantiles(pixels, (pixels[:, :1] > 0.5).float())
+    assert found[0, 0].tolist() == pytest.approx([0.5 + q / 2 for q in QUANTILES], abs=1e-3)
 
 
 def test_dark_pixels_measure_the_backscatter():
@@ -56,14 +72,15 @@ def test_dark_pixels_measure_the_backscatter():
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(1, 20), st.integers(1, 20))
 def test_the_render_kernel_follows_pytorch(height, width, rows, columns):
     torch.manual_seed(height)
+    black = 0.6 * (width % 2)
     frame = to_image(torch.rand(3, height, width))
     gain, offset = 3 * torch.rand(1, 3, rows, columns), -torch.rand(1, 3, rows, columns)
     curve = tone_curve(torch.rand(1, 3, 8).sort().values)
     grade = Grade(gain, offset, torch.eye(3) + 0.2 * torch.randn(1, 3, 3), curve)
     maps, out = torch.cat([gain, offset], 1)[0].numpy(), np.zeros((height, 3 * width), np.uint8)
     colour = torch.cat([grade.matrix.flatten(), curve.flatten()]).numpy()
-    cpu_kernels.render(cpu_kernels.rows_of(frame), maps, colour, 1, 255, out, 0, height)
-    expected = to_image(render(to_tensor(frame)[None], grade)[0])
+    cpu_kernels.render(cpu_kernels.rows_of(frame), maps, colour, black, 1, 255, out, 0, height)
+    expected = to_image(render(to_tensor(frame)[None], grade, black)[0])
     assert cv2.absdiff(out.reshape(frame.shape), expected).max() <= 1
 
 
@@ -73,7 +90,7 @@ def test_shrinking_by_four_is_an_area_mean():
 
 
 def test_the_shipped_model_is_the_shipped_weights_at_any_size():
-    model, restorer = HybrurRt().eval(), Restorer(backend="cpu")
+    model, restorer = Hybrur().eval(), Restorer(backend="cpu")
     model.load_state_dict(load_file(shipped("models") / "hybrur-rt.safetensors"))
     for size in ((1, 1), (7, 301), (255, 17), (481, 643), (1080, 1920)):
         frame = dive(*size)

@@ -16,8 +16,10 @@ from transformers import Dinov2Config, Dinov2Model
 
 from uw_restore_ros import RestoreError, Restorer
 from uw_restore_ros.media.video.writer import write_video
+from uw_restore_ros.tools.model import model as complete
 from uw_restore_train import runs
 from uw_restore_train.data.library import Library
+from uw_restore_train.networks.dinov2 import tokens
 from uw_restore_train.networks.hybrur_paper import Architecture, Generator
 from uw_restore_train.settings import resolve
 from uw_restore_train.stages.cycle import CycleStage, flatness_warning
@@ -37,24 +39,43 @@ def recipe(name, root, *overrides):
     return resolve(name, [{"data": {"root": str(root)}}], [*overrides, "machine.accelerator=cpu"])
 
 
-def test_hybrur_rt(data_folder, tmp_path):
-    config = Dinov2Config(hidden_size=12, num_attention_heads=1, image_size=224)
+def test_hybrur_rt_and_hq(data_folder, tmp_path):
+    config = Dinov2Config(hidden_size=64, num_attention_heads=1, num_hidden_layers=4)
     Dinov2Model(config).save_pretrained(tmp_path / "teacher")
-    small = [
-        "teacher.dives=4",
-        "scene.dives=4",
-        "gate.lessons=30",
-        "water.lessons=40",
-        "scene.backbone=''",
-    ]
-    small += [
-        f"teacher.backbone={tmp_path / 'teacher'}",
-        *brief("teacher", "scene", "gate", "water"),
-    ]
+    small = ["teacher.dives=4", "scene.dives=4", "gate.lessons=30", "water.lessons=40"]
+    small += ["optics.samples=20", "scene.backbone=''", f"teacher.backbone={tmp_path / 'teacher'}"]
+    small += brief("teacher", "scene", "gate", "optics", "water")
     model = runs.fit(recipe("hybrur-rt", data_folder, *small), tmp_path / "run")
-    assert Restorer(model).restore(dive()).depth.std() > 0
-    assert (tmp_path / "run/model-labelled-range.npy").is_file()
+    complete(str(tmp_path / "run/hybrur-hq.head"))
+    depths = [
+        Restorer(each).restore(dive()).depth for each in (model, tmp_path / "run/hybrur-hq.onnx")
+    ]
+    assert min(depths[0].std(), depths[1].std(), np.abs(depths[0] - depths[1]).max()) > 0
+    assert (tmp_path / "run/training-model-labelled.npy").is_file()
     assert any((tmp_path / "run/logs/scene").glob("events.*"))
+
+
+def test_our_dinov2_is_the_published_one(dinov2):
+    pixels = torch.randn(1, 3, 56, 56, generator=torch.Generator().manual_seed(0))
+    with torch.no_grad():
+        theirs = Dinov2Model.from_pretrained(dinov2)(pixels).last_hidden_state[0, 1:]
+    ours = tokens(load_file(dinov2 / "model.safetensors"), pixels)[0, -384:]
+    assert torch.allclose(ours.flatten(1).T, theirs, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["hybrur-rt", "adapt"])
+def test_a_released_run_keeps_its_model_and_is_never_overwritten(released, tmp_path, name):
+    folder = tmp_path / "run"
+    folder.mkdir()
+    model = released("models/hybrur-rt.onnx").rename(folder / runs.MODEL).read_bytes()
+    released("models/hybrur-rt.safetensors").rename(folder / runs.WEIGHTS)
+    (folder / runs.SETTINGS).write_text(f"recipe: {name}\ndata: {{root: data}}\n")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert runs.export_run(folder, tmp_path / "again.onnx") is None
+    assert (tmp_path / "again.onnx").read_bytes() == model
+    with pytest.raises(RestoreError, match="network has changed"):
+        runs.fit(recipe(name, "data"), folder)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_hybrur_paper_in_mixed_precision(data_folder, tmp_path):

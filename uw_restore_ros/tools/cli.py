@@ -13,6 +13,7 @@ from uw_restore_ros.tools.bench.command import bench
 from uw_restore_ros.tools.demo.command import demo
 from uw_restore_ros.tools.doctor.command import doctor
 from uw_restore_ros.tools.engine import engine
+from uw_restore_ros.tools.model import model
 from uw_restore_ros.tools.node import PASS_THROUGH, node
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -38,6 +39,7 @@ def about(
 
 app.command()(demo)
 app.command()(apply)
+app.command()(model)
 app.command()(engine)
 app.command()(bench)
 app.command()(doctor)

@@ -103,7 +103,7 @@ class OpticsNetwork(nn.Module):
         correction, trust = cells.split((3, 1), 1)
         log_light = to_linear(mix(dark, colour, open_water) + 4 * BLACK).log() + correction
         clues = Clues(log_light, (4 * trust.tanh()).exp() * clear, log_range, open_water)
-        return _numbers(self.numbers(whole)), clues
+        return bounded(self.numbers(whole)), clues
 
     def veiling_light(self, optics: Coefficients, clues: Clues) -> Tensor:
         """(batch, 3, MAP_SIZE, MAP_SIZE), linear: what each place would show with no surface."""
@@ -111,7 +111,7 @@ class OpticsNetwork(nn.Module):
         return self.spread(clues.log_light - share.log(), clues.trust).clamp(max=0.5).exp()
 
 
-def _numbers(free: Tensor) -> Tensor:
+def bounded(free: Tensor) -> Tensor:
     """Bound the coefficients, and keep their order: no water passes red as well as its best."""
     turbidity, greenness, redness, ratio, tint, stretch = free.split((1, 1, 1, 1, 3, 1), 1)
     turbidity, greenness = 4.5 * (turbidity / 3).tanh() - 1, 0.7 * greenness.tanh()

@@ -24,7 +24,7 @@ def test_both_kernels_compile_for_a_jetson_orin(monkeypatch):
         frame = level[:, ::1]
         for kernel, signature in (
             (shrink_kernel, (frame, types.int64, real, real[::1])),
-            (render_kernel, (frame, real[:, :, ::1], real[::1], real, real)),
+            (render_kernel, (frame, real[:, :, ::1], real[::1], real[::1], real, real)),
         ):
             ptx, _ = cuda.compile_ptx(kernel.py_func, signature, cc=(8, 7), fastmath=True)
             assert ".entry" in ptx
@@ -61,7 +61,8 @@ def compare_in_the_simulator():
     picture = model.check[0]
     for frame, blend in ((picture[:21, :35].copy(), 1), (picture[9:20] * np.uint16(257), 0.1)):
         tasks = [
-            Task(frame, np.zeros_like(frame), feeds(state, blend=blend), 0.8) for _ in backends
+            Task(frame, np.zeros_like(frame), feeds(model, state, blend=blend), 0.8)
+            for _ in backends
         ]
         ours, theirs = (backend.run(task)[0] for backend, task in zip(backends, tasks, strict=True))
         assert (

@@ -27,6 +27,10 @@ def test_each_shipped_model_builds(name):
     assert all(tensor.encode() in engine for tensor in (*model.inputs, *model.outputs))
 
 
+def test_hybrur_hq_builds(hybrur_hq):
+    assert b"backscatter" in tensorrt.build_engine(load_model(hybrur_hq))
+
+
 def test_an_engine_is_built_once(model):
     engine, path = tensorrt.cached_engine(model, "Orin"), tensorrt.engine_path(model, "Orin")
     written = path.stat()
