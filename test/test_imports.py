@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,11 @@ def test_imports_point_one_way():
                 assert own >= layer("ros"), f"{path} imports {top}"
             elif top == PACKAGE.name and rest and path != PACKAGE / "__init__.py":
                 assert layer(rest[0]) <= own, f"{path} imports {'.'.join(rest)}"
+
+
+def test_no_two_classes_share_a_name():
+    classes = (n for tree in SOURCES.values() for n in tree.body if isinstance(n, ast.ClassDef))
+    assert not [name for name, count in Counter(n.name for n in classes).items() if count > 1]
 
 
 @pytest.mark.parametrize("module", ["live.settings", "ros.arguments", "tools.node"])
