@@ -5,6 +5,8 @@
     backend: auto             # auto, tensorrt, cuda or cpu
     threads: 0
     strength: 1.0             # 0 gives the input back
+    clarity: 0.0              # 1 gives the most local contrast
+    mask_file: ""             # a picture, black on what is to be left out
     smoothing: 1.0            # seconds
 
     transport: auto           # auto, raw or compressed

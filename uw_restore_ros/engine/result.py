@@ -12,6 +12,12 @@ SMALL_SIDE = 256  # the longer side of the maps, at most
 FADED = 0.95  # below this share of full restoration, a reason is given
 
 
+def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    """The width and height of that shape, with neither over `longest`."""
+    scale = min(1, longest / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
 @dataclass
 class Result:
     """The small maps keep the frame's aspect ratio, and are None if the model has no depth."""
@@ -74,5 +80,4 @@ class Result:
     def _small(self, name: str) -> np.ndarray | None:
         if name not in self._outputs:
             return None
-        scale = min(1, SMALL_SIDE / max(self._size))
-        return cv2.resize(self._outputs[name], [max(1, round(side * scale)) for side in self._size])
+        return cv2.resize(self._outputs[name], fitted(self._size, SMALL_SIDE))

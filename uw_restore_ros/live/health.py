@@ -23,7 +23,10 @@ def remarks(pipeline: Pipeline) -> list[Remark]:
 def figures(pipeline: Pipeline) -> dict[str, str]:
     """Rates and stage times in these run from the last call."""
     restorer, tally = pipeline.supervisor.restorer, pipeline.tally
+    amount, haze, _ = pipeline.supervisor.last
+    measured = {"amount": amount, "haze": haze}
     return {
+        **{key: f"{value:.2f}" for key, value in measured.items() if value is not None},
         "backend": restorer.backend if restorer else "",
         "backend_reason": pipeline.supervisor.backend_reason,
         "model": restorer.model.name if restorer else "",
@@ -39,12 +42,17 @@ def _remarks(pipeline: Pipeline) -> Iterator[Remark]:
         yield Remark(Level.ERROR, f"The GPU failed, so the CPU takes over: {cause}")
     if cause := supervisor.load_failure:
         yield Remark(Level.WARN, f"Loading failed, and nothing was changed: {cause}")
+    restorer = supervisor.restorer
+    if restorer and pipeline.settings.clarity and not restorer.model.has_findings:
+        yield Remark(Level.WARN, f"{restorer.model.name} has model format 1, and ignores clarity.")
     for output in pipeline.outputs if pipeline.active else ():
         yield from output.remarks()
     if not (since := pipeline.listening_since):
         return
     if cause := supervisor.failure:
         yield Remark(Level.ERROR, f"Restoration failed, so frames are passed on raw: {cause}")
+    if (cause := supervisor.last.faded) and tally.lately("restored"):
+        yield Remark(Level.OK, f"Restoration has faded, as {cause}.")
     if tally.lately("failed"):
         yield Remark(Level.ERROR, f"An output failed: {tally.last_failure}")
     if min(tally.since("received"), time.monotonic() - since) > _PATIENCE:

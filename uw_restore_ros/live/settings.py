@@ -54,6 +54,8 @@ class Settings:
     )
     threads: int = _setting(0, "CPU threads; 0 chooses.", (0, 64))
     strength: float = _setting(1.0, "How much water to take out; 0 gives the input back.", (0, 1))
+    clarity: float = _setting(0.0, "More local contrast, and a lift for dark scenes.", (0, 1))
+    mask_file: str = _setting("", "A picture that is black on what to leave out.", live=False)
     smoothing: float = _setting(1.0, "Time constant of the water, seconds; 0 is off.", (0, 60))
 
     transport: str = _setting(

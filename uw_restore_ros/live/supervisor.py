@@ -9,7 +9,7 @@ import numpy as np
 
 from uw_restore_ros import RestoreError, Restorer, Result
 from uw_restore_ros.engine.backends import GPU_BACKENDS
-from uw_restore_ros.engine.model import load_model
+from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.live.canvas import restore_onto
 from uw_restore_ros.live.settings import Settings
 
@@ -24,13 +24,22 @@ class Choice(NamedTuple):
         return cls(settings.model, settings.backend, settings.threads)
 
 
+class Outcome(NamedTuple):
+    """The figures of a `Result`, which can be kept without keeping its picture."""
+
+    amount: float | None = None
+    haze: float | None = None
+    faded: str | None = None
+
+
 class Supervisor:
-    def __init__(self, log: Callable[[str], object]) -> None:
+    def __init__(self, log: Callable[[str], object], mask: np.ndarray | None = None) -> None:
         self.choice: Choice | None = None  # what the restorers in use were loaded for
         self.backend_reason = ""
         self.load_failure = self.gpu_failure = ""  # each stays until the next load
         self.failure = ""  # of the last frame, which was then passed on raw
-        self._log = log
+        self.last = Outcome()  # of the last frame
+        self._log, self._mask = log, mask
         self._restorers: list[Restorer] = []  # the one in use, then its stand-in
         self._latest: threading.Event | None = None
         self._lock = threading.Lock()
@@ -63,6 +72,7 @@ class Supervisor:
         cause = "no back end is ready"
         for restorer in self._restorers:
             restorer.strength, restorer.smoothing = settings.strength, settings.smoothing
+            restorer.clarity = settings.clarity if restorer.model.has_findings else 0
             try:
                 result = restore_onto(canvas, restorer, raw, stamp)
             except Exception as error:  # drivers raise classes of their own
@@ -72,10 +82,13 @@ class Supervisor:
                 else:
                     self._leave_gpu(restorer, cause)
             else:
-                self.failure = ""
+                self.failure, self.last = "", Outcome(result.amount, result.haze, result.faded)
                 return result
-        self.failure = cause
+        self.failure, self.last = cause, Outcome()
         return None
+
+    def _open(self, model: str | Model, backend: str, choice: Choice) -> Restorer:
+        return Restorer(model, backend, threads=choice.threads, mask=self._mask)
 
     def _in_background(self, load: Callable[[], None]) -> None:
         def in_turn() -> None:
@@ -89,7 +102,7 @@ class Supervisor:
             if request is self._latest and choice.backend == "auto":
                 self._load_best(choice, request)
             elif request is self._latest:
-                restorer = Restorer(choice.model, choice.backend, threads=choice.threads)
+                restorer = self._open(choice.model, choice.backend, choice)
                 self._use([restorer], restorer.backend_reason, choice, request)
         except Exception as error:
             with self._lock:
@@ -106,7 +119,7 @@ class Supervisor:
             if request is not self._latest:
                 return
             try:
-                restorers = [Restorer(model, backend, threads=choice.threads), *restorers]
+                restorers = [self._open(model, backend, choice), *restorers]
             except RestoreError as error:
                 failures.append(str(error))
                 continue
@@ -140,7 +153,7 @@ class Supervisor:
 
     def _load_cpu(self, choice: Choice) -> None:
         try:
-            restorer = Restorer(choice.model, "cpu", threads=choice.threads)
+            restorer = self._open(choice.model, "cpu", choice)
         except Exception as error:
             self.gpu_failure += f" The CPU cannot take over: {error}"
             return

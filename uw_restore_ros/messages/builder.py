@@ -44,9 +44,10 @@ class Builder:
         return message, _allocate(message, height * width * 3).reshape(height, width, 3)
 
     def image(self, header: Header, pixels: np.ndarray) -> Image:
-        """Copy uint8 BGR into a bgr8 Image, or float32 into a 32FC1 one."""
+        """Copy uint8 BGR or grey into a bgr8 or mono8 Image, or float32 into a 32FC1 one."""
         height, width = pixels.shape[:2]
-        encoding = "32FC1" if pixels.dtype == np.float32 else "bgr8"
+        grey = "32FC1" if pixels.dtype == np.float32 else "mono8"
+        encoding = grey if pixels.ndim == 2 else "bgr8"
         return _filled(self._empty_image(header, height, width, encoding, pixels[0].nbytes), pixels)
 
     def jpeg(self, header: Header, bgr: np.ndarray, quality: int) -> CompressedImage:

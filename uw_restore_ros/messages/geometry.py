@@ -9,17 +9,17 @@ _SPOT = 0.05  # half the side of the patch that a range reading stands for, in i
 
 
 def metric_points(
-    relative: np.ndarray, open_water: np.ndarray, calibration: Calibration, axis_range: float
+    relative: np.ndarray, no_surface: np.ndarray, calibration: Calibration, axis_range: float
 ) -> np.ndarray:
     """Return HxWx3 float32 metres in the optical frame; `[..., 2]` is REP 118 depth.
 
     `relative` is HxW range along each ray, in any unit, and `axis_range` is the distance in metres
-    to the scene along the optical axis. Open water is NaN, as are pixels that have no ray. So is
-    everything when the axis itself meets open water, as there is then nothing to scale by.
+    to the scene along the optical axis. Where there is `no_surface` it is NaN, as are pixels that
+    have no ray. So is everything when the axis meets no surface, as there is then no scale.
     """
     height, width = relative.shape
     calibration = calibration.resized(width, height)
-    ranges = np.where(open_water | (relative <= 0), np.float32(np.nan), relative)
+    ranges = np.where(no_surface | (relative <= 0), np.float32(np.nan), relative)
     reach = max(1, round(_SPOT * height))
     x, y = round(calibration.k[2]), round(calibration.k[5])
     rows, columns = (slice(max(at - reach, 0), max(at + reach + 1, 0)) for at in (y, x))

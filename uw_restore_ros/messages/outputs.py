@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from uw_restore_ros.engine.result import Result
+from uw_restore_ros.engine.result import Result, fitted
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.builder import Builder
@@ -16,6 +16,7 @@ from uw_restore_ros.messages.kinds import Header, Message
 from uw_restore_ros.messages.preview import colour_depth
 from uw_restore_ros.samples import to_bgr8
 
+_TOPSIDE_SIDE = 160  # of the small pictures that cross a tether uncompressed
 _FULL_SIZE = frozenset({topics.RESTORED, topics.COMPRESSED, topics.POINTS})
 
 
@@ -40,7 +41,11 @@ class Outgoing:
         wanted: Collection[str],
         calibration: Calibration | None,
         jpeg: Jpeg,
+        *,
+        light_preview: bool = False,
     ) -> None:
+        """A `light_preview` is smaller than depth/camera_info says."""
+        self._light_preview = light_preview
         self._build, self._header, self._raw = builder, header, raw
         self._calibration, self._jpeg = calibration, jpeg
         self._size = raw.shape[1], raw.shape[0]
@@ -60,15 +65,15 @@ class Outgoing:
     def measure(self, axis_range: float) -> None:
         """Give the depth a scale, from the metres along the optical axis, or raise why not."""
         result, calibration = self._result, self._calibration
-        if not result or result.depth is None or result.open_water is None:
+        if not result or result.depth is None or result.no_surface is None:
             raise RestoreError("There is no depth to scale.")
         if not (calibration and calibration.calibrated):
             raise RestoreError("There is no calibration. Give camera_info or calibration_file.")
         if not calibration.fits(*self._size):
             raise RestoreError("The calibration is for a picture of another shape.")
-        points = metric_points(result.depth, result.open_water, calibration, axis_range)
+        points = metric_points(result.depth, result.no_surface, calibration, axis_range)
         if np.isnan(points).all():
-            raise RestoreError("The optical axis meets open water.")
+            raise RestoreError("The optical axis meets open water or an obstruction.")
         self._points = points
 
     def message(self, topic: str) -> Message | None:
@@ -98,14 +103,20 @@ class Outgoing:
             return None
         build, header, points = self._build, self._header, self._points
         size = depth.shape[1], depth.shape[0]
+        light = fitted(self._size, _TOPSIDE_SIDE)
         match topic:
             case topics.RELATIVE:
                 return build.image(header, depth)
             case topics.PREVIEW:
-                return build.image(header, colour_depth(depth, result.open_water))
+                preview = colour_depth(depth, result.no_surface)
+                return build.image(header, _shrunk(preview, light if self._light_preview else size))
+            case topics.OPEN_WATER if result.open_water is not None:
+                return build.image(header, result.open_water * np.uint8(255))
             case topics.BACKSCATTER if result.backscatter is not None:
-                return build.image(header, result.backscatter)
-            case topics.DEPTH_INFO | topics.BACKSCATTER_INFO:
+                return build.image(header, _shrunk(result.backscatter, light))
+            case topics.BACKSCATTER_INFO:
+                return self._info(light)
+            case topics.DEPTH_INFO:
                 return self._info(size)
             case topics.METRIC if points is not None:
                 return build.image(header, points[..., 2])

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 
-def colour_depth(depth: np.ndarray, open_water: np.ndarray | None = None) -> np.ndarray:
-    """Colour a range map as uint8 BGR: red is near, blue is far, open water is black."""
-    surface = np.ones(depth.shape, bool) if open_water is None else ~open_water
+def colour_depth(depth: np.ndarray, no_surface: np.ndarray | None = None) -> np.ndarray:
+    """Colour a range map as uint8 BGR: red is near, blue is far, the rest is black."""
+    surface = np.ones(depth.shape, bool) if no_surface is None else ~no_surface
     if not surface.any():
         return np.zeros((*depth.shape, 3), np.uint8)
     near, far = np.percentile(depth[surface], (2, 98))

@@ -16,6 +16,7 @@ def info_topic(image: str) -> str:
 RAW = "image_raw"
 RESTORED, COMPRESSED = "restored/image", "restored/image/compressed"
 BACKSCATTER, RELATIVE, PREVIEW = "backscatter/image", "depth/relative", "depth/preview"
+OPEN_WATER, HAZE = "depth/open_water", "water/haze"
 METRIC, POINTS = "depth/image", "depth/points"
 RAW_INFO, RESTORED_INFO, BACKSCATTER_INFO, DEPTH_INFO = map(
     info_topic, (RAW, RESTORED, BACKSCATTER, RELATIVE)
@@ -26,11 +27,13 @@ COMPRESSED_INFO = "restored/image/camera_info"
 TOPICS = {
     RESTORED: "Image",
     COMPRESSED: "CompressedImage",
-    **dict.fromkeys((RELATIVE, BACKSCATTER, PREVIEW), "Image"),
+    **dict.fromkeys((RELATIVE, BACKSCATTER, PREVIEW, OPEN_WATER), "Image"),
     **dict.fromkeys((RESTORED_INFO, COMPRESSED_INFO, BACKSCATTER_INFO, DEPTH_INFO), "CameraInfo"),
     METRIC: "Image",
     POINTS: "PointCloud2",
 }
 SMALL = frozenset(TOPICS) - {RESTORED, COMPRESSED, RESTORED_INFO, COMPRESSED_INFO}
+# In std_msgs, with no header.
+SCALARS = {HAZE: "Float32"}
 # Also offered when the camera is a network stream, which has no topics of its own.
 STREAM_TOPICS = {RAW: "Image", RAW_INFO: "CameraInfo"}

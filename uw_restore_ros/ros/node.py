@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
@@ -32,7 +33,7 @@ class RestoreNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("uw_restore")
         settings, inbox = parameters.declare(self), Inbox()
-        self._supervisor = Supervisor(self.get_logger().info)
+        self._supervisor = Supervisor(self.get_logger().info, _mask(settings))
         source, output = (
             self._source(inbox, settings),
             TopicOutput(self, settings, self._supervisor),
@@ -115,6 +116,14 @@ class RestoreNode(LifecycleNode):
             self._pipeline.settings = self._pipeline.settings.changed(values)
             undo = (name for name in values if values[name] != before[name])
             self.set_parameters([Parameter(name, value=values[name]) for name in undo])
+
+
+def _mask(settings: Settings) -> np.ndarray | None:
+    if not settings.mask_file:
+        return None
+    from uw_restore_ros.media.photos.mask import read_mask  # loads Pillow's readers
+
+    return read_mask(file_at(settings.mask_file))
 
 
 def _change_state(

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 
 import sensor_msgs.msg
+import std_msgs.msg
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 
@@ -23,7 +24,9 @@ _ASIDE = "restored/"
 
 class Publishers:
     def __init__(self, node: Node, settings: Settings) -> None:
-        self.kinds = topics.TOPICS | (topics.STREAM_TOPICS if settings.stream else {})
+        self.kinds = (
+            topics.TOPICS | topics.SCALARS | (topics.STREAM_TOPICS if settings.stream else {})
+        )
         if not settings.metric_depth:
             del self.kinds[topics.METRIC], self.kinds[topics.POINTS]
         self._node = node
@@ -64,6 +67,12 @@ class Publishers:
         pairing = self._listeners(topics.COMPRESSED) & self._listeners(topics.RESTORED_INFO)
         return bool(pairing and pairing - self._listeners(topics.COMPRESSED_INFO))
 
+    def preview_is_paired_with_info(self) -> bool:
+        """Whether some node takes the preview with the depth's CameraInfo, so that it must fit."""
+        prefix = _ASIDE if self._gave_way else ""
+        viewers = self._listeners(topics.PREVIEW) | self._listeners(prefix + topics.PREVIEW)
+        return bool(viewers & self._listeners(prefix + topics.DEPTH_INFO))
+
     def remarks(self) -> Iterator[Remark]:
         self.give_way()
         if self._gave_way:
@@ -75,7 +84,9 @@ class Publishers:
             yield Remark(Level.WARN, text)
 
     def _create(self, topic: str, prefix: str = "") -> Publisher:
-        kind = getattr(sensor_msgs.msg, self.kinds[topic])
+        kind = getattr(
+            std_msgs.msg if topic in topics.SCALARS else sensor_msgs.msg, self.kinds[topic]
+        )
         return self._node.create_publisher(
             kind, prefix + topic, _DEPTH, event_callbacks=NO_PUBLISHER_EVENTS
         )

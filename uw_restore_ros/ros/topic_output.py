@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import sensor_msgs.msg
 from rclpy.node import Node
+from std_msgs.msg import Float32
 
 from uw_restore_ros import RestoreError, Result
 from uw_restore_ros.live.ends import Level, Remark
@@ -77,7 +78,11 @@ class TopicOutput:
             elif self.publishers.jpeg_is_paired_with_full_info():
                 jpeg = jpeg._replace(max_width=0)
                 remarks.append(_PAIRED)
-        outgoing = Outgoing(_BUILDER, frame.header, raw, wanted, calibration, jpeg)
+        both = {topics.PREVIEW, topics.DEPTH_INFO} <= wanted
+        light = not (both and self.publishers.preview_is_paired_with_info())
+        outgoing = Outgoing(
+            _BUILDER, frame.header, raw, wanted, calibration, jpeg, light_preview=light
+        )
         return Publication(self, outgoing, frame.header, wanted, settings, remarks)
 
     def remarks(self) -> Iterator[Remark]:
@@ -87,6 +92,8 @@ class TopicOutput:
         if restorer and not restorer.model.has_depth and topics.SMALL & self.publishers.heard():
             text = f"The model {restorer.model.name} gives no depth and no backscatter."
             yield Remark(Level.WARN, text)
+        if restorer and not restorer.model.has_findings and topics.HAZE in self.publishers.heard():
+            yield Remark(Level.WARN, f"The model {restorer.model.name} gives no haze.")
 
 
 @dataclass
@@ -107,7 +114,9 @@ class Publication:
     def send(self, result: Result | None) -> float:
         self.outgoing.finish(result)
         failures: list[str] = []
-        seconds = self._publish(self.wanted - _IN_METRES, failures)
+        seconds = self._publish(self.wanted - _IN_METRES - {topics.HAZE}, failures)
+        if topics.HAZE in self.wanted and result and result.haze is not None:
+            self.output.publishers.publish(topics.HAZE, Float32(data=result.haze))
         if self.wanted & _IN_METRES and result and result.depth is not None:
             try:
                 self.outgoing.measure(self.output.scale.axis_range(self.header, self.settings))

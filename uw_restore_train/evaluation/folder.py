@@ -59,10 +59,10 @@ def depth_scores(restorer: Restorer, raw: np.ndarray, path: Path) -> Scores:
         raise RestoreError(f"{path} must be a grey image of depth, with 0 where it is unknown.")
     known, size = truth > 0, truth.shape[::-1]
     upright, inverted = (restorer.restore(image, render=False) for image in (raw, raw[::-1]))
-    if upright.depth is None or upright.open_water is None or inverted.depth is None:
+    if upright.depth is None or upright.no_surface is None or inverted.depth is None:
         return {}
     depth, turned = cv2.resize(upright.depth, size), cv2.resize(inverted.depth[::-1], size)
-    open_water = cv2.resize(upright.open_water.astype(np.uint8), size) > 0
+    open_water = cv2.resize(upright.no_surface.astype(np.uint8), size) > 0
     small = (256, max(1, round(256 * size[1] / size[0])))
     reduced = cv2.resize(truth.astype(np.float32), small, interpolation=cv2.INTER_NEAREST)
     logarithms = np.log(cv2.resize(upright.depth, small)), np.log(np.maximum(reduced, 1e-9))

@@ -20,7 +20,7 @@ from uw_restore_train.tensors import maps_of, to_tensor
 
 @dataclass
 class SceneSettings(Schedule):
-    epochs: int = 220
+    epochs: int = 240
     batch: int = 24
     rate: float = 3e-3
     decay: float = 0.03

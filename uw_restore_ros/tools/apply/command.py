@@ -21,13 +21,19 @@ def apply(
     output: Annotated[Path, Argument(metavar="OUTPUT", help="The file or folder to write.")],
     depth: Annotated[bool, Option("--depth", help="Also write relative range.")] = False,
     backscatter: Annotated[
-        bool, Option("--backscatter", help="Also write the light that was subtracted.")
+        bool, Option("--backscatter", help="Also write the light that the water scatters in.")
     ] = False,
     side_by_side: Annotated[
         bool, Option("--side-by-side", help="Write one labelled view of raw, restored and maps.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Replace existing outputs.")] = False,
     strength: Annotated[float, Option(min=0, max=1, help="0 gives the input back.")] = 1.0,
+    clarity: Annotated[
+        float, Option(min=0, max=1, help="More local contrast, and a lift for dark scenes.")
+    ] = 0.0,
+    mask: Annotated[
+        Path | None, Option(help="A picture that is black on what to leave out of the estimates.")
+    ] = None,
     smoothing: Annotated[
         float, Option(min=0, help="Videos and bags: seconds over which the water is smoothed.")
     ] = 1.0,
@@ -51,13 +57,23 @@ def apply(
 ) -> None:
     """Restore an image, a folder of images, a video or a bag. Needs no ROS."""
     from uw_restore_ros import Restorer
+    from uw_restore_ros.media.photos.mask import read_mask
     from uw_restore_ros.tools.apply.job import Job
     from uw_restore_ros.tools.apply.run import Stopped, run
 
     job = Job(
         source,
         output,
-        partial(Restorer, model, backend, threads=threads, strength=strength, smoothing=smoothing),
+        partial(
+            Restorer,
+            model,
+            backend,
+            threads=threads,
+            strength=strength,
+            smoothing=smoothing,
+            clarity=clarity,
+            mask=read_mask(mask) if mask else None,
+        ),
         force=force,
         maps=["depth"] * depth + ["backscatter"] * backscatter,
         side_by_side=side_by_side,

@@ -49,7 +49,7 @@ class Job:
         """Return the output itself as `RESTORED`, and a picture for each of `map_files`."""
         pictures = {RESTORED: result.image}
         if "depth" in self.maps and result.depth is not None:
-            pictures["depth"] = colour_depth(result.depth, result.open_water)
+            pictures["depth"] = colour_depth(result.depth, result.no_surface)
         if "backscatter" in self.maps and result.backscatter is not None:
             pictures["backscatter"] = result.backscatter
         if not self.side_by_side:
