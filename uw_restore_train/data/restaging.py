@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from uw_restore_train.data.augment import balanced, coloured_like
 from uw_restore_train.data.labelled import Labelled
+from uw_restore_train.data.lessons import empty_water
 from uw_restore_train.data.sampling import crop, crop_window
 from uw_restore_train.data.scenes import Scene
 from uw_restore_train.data.terrain import FARTHEST
@@ -22,6 +23,14 @@ def reframed(rng: np.random.Generator, frame: Labelled, upside_down: float = 0) 
             window[[axis, axis + 2]] = window[[axis + 2, axis]]
     labels = crop(frame.labels.astype(np.float32), window, RANGE_SIZE)
     return replace(frame, image=crop(frame.image, window, THUMBNAIL), labels=labels)
+
+
+def emptied(rng: np.random.Generator, frame: Labelled) -> Labelled:
+    """A thumbnail of nothing but water of the frame's colour."""
+    water = crop(empty_water(rng, frame.image).raw, crop_window(rng, 0.1), THUMBNAIL, sharp=True)
+    labels = np.zeros((RANGE_SIZE, RANGE_SIZE, 3), np.float32)
+    labels[..., 1] = 1
+    return Labelled(cv2.blur(water, (2, 2)), labels)
 
 
 def _free(frame: Labelled) -> np.ndarray:

@@ -12,6 +12,7 @@ from uw_restore_train.networks.view import MAP_SIZE, View
 MOST_GAIN = 3.0  # beyond this there is only noise to bring out
 SHARE = 1.0  # of the lost contrast that is given back
 COLOUR = 0.3  # share of the difference between the colours; all of it draws coloured fringes
+LOCAL = 0.6  # how far the pivot lies toward the surroundings; at 0, far scenes come out dark
 
 
 class Dehazing(nn.Module):
@@ -36,5 +37,5 @@ class Dehazing(nn.Module):
         least = lost.amin(1, keepdim=True)
         lost = SHARE * (least + COLOUR * (lost - least))
         gain = (log(MOST_GAIN) * (lost / log(MOST_GAIN)).tanh()).exp()
-        pivot = mix(to_coded(veiling_light), nearby, view.open_water)
+        pivot = mix(to_coded(veiling_light), nearby, LOCAL + (1 - LOCAL) * view.open_water)
         return gain, (1 - gain) * pivot

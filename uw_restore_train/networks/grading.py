@@ -18,8 +18,9 @@ from uw_restore_train.physics import Grade, plain_grade, tone_curve
 
 WHITE = 1.04  # highlights are pressed down to this
 SPECKLE = 1.1  # the most that flat open water's noise may grow before the curve
-CLEAR_CONTRAST = 0.16  # the mean distance from their surroundings that clarity gives pixels
-MOST_CLARITY = 5.0
+CLEAR_CONTRAST = 0.135  # the mean distance from their surroundings that clarity gives pixels
+CLARITY_GAINS = (1.5, 3.5)
+CLEAR_CHROMA = 0.55  # share of that gain for differences of colour, which are mostly noise
 MOST_LIFT = 5.0
 
 
@@ -103,9 +104,15 @@ def clarified(grade: Grade, near: Surroundings, clarity: Tensor) -> Grade:
     dimness = (MID_GREY / (around.mean(1, keepdim=True) + 0.02)).clamp(1.0, MOST_LIFT)
     lift = (0.7 * clarity * dimness.log()).exp()
     contrast = lift * near.contrast * grade.gain.mean(1, keepdim=True)
-    wanted = (CLEAR_CONTRAST / (contrast + 0.005)).clamp(1.2, MOST_CLARITY)
+    wanted = (CLEAR_CONTRAST / (contrast + 0.005)).clamp(*CLARITY_GAINS)
     lifted = grade._replace(gain=lift * grade.gain, offset=lift * grade.offset)
-    return _about(lifted, (clarity * wanted.log()).exp(), _applied(lifted, near.around))
+    around = _applied(lifted, near.around)
+    sharpened = _about(lifted, (clarity * wanted.log()).exp(), around)
+    # The matrix takes colour out of everything, and the offset puts the surroundings' back.
+    kept = 1 - (1 - CLEAR_CHROMA) * clarity
+    paler = kept[0] * grade.matrix + (1 - kept[0]) * grade.matrix.mean(2, keepdim=True)
+    chroma = (1 / kept - 1) * (around - around.mean(1, keepdim=True))
+    return sharpened._replace(offset=sharpened.offset + chroma, matrix=paler)
 
 
 def quietened(grade: Grade, near: Surroundings) -> Grade:

@@ -45,11 +45,12 @@ class Memory:
         one_way = (change / (2 * LEVEL)).clamp(-1, 1).mean((2, 3)).abs().amax(1, keepdim=True)
         relit = moved * ramp(one_way, 0.45, 0.8) * ramp(keep, 0, 0.01)
         alert = torch.maximum(relit, alert * keep * keep)
-        self.cut = ramp(ramp(step, 10 * LEVEL, 40 * LEVEL).mean((2, 3)), 0.5, 0.8)
+        cut = ramp(ramp(step, 10 * LEVEL, 40 * LEVEL).mean((2, 3)), 0.5, 0.8)
+        self.afresh = torch.maximum(cut, ramp(blend, 0.9, 1))  # 1 where the past no longer counts
         intruder = ramp(drift.amax((2, 3)), 15 * LEVEL, 45 * LEVEL)
         self._elapsed = -(keep + 1e-30).log()  # in time constants
         pace = 1 - WARINESS * intruder + HURRY * alert
-        self._weight = torch.maximum(1 - (-pace * self._elapsed).exp(), self.cut)
+        self._weight = torch.maximum(1 - (-pace * self._elapsed).exp(), cut)
 
         # Where the picture itself changed, the maps must not trail behind it.
         local = functional.interpolate(
@@ -62,6 +63,9 @@ class Memory:
     def maps(self, new: Tensor) -> Tensor:
         self._maps = mix(self._maps, new, self._local)
         return self._maps
+
+    def recalled(self, group: int) -> Tensor:
+        return self._water[group]
 
     def water(self, group: int, new: Tensor) -> Tensor:
         self._water[group] = mix(self._water[group], new, self._weight * (1 - self._hold))

@@ -42,7 +42,9 @@ def draw_water(
     """A thumbnail, and if its water is modelled, backscatter, veiling light and optical depth."""
     kind, truth = rng.random(), np.zeros((9, MAP_SIZE, MAP_SIZE), np.float16)
     if kind < settings.real:
-        frame = restaging.reframed(rng, pick(rng, [frame for frame in frames if frame.of_wet]))
+        # Under lamps, bare silt has no dark tones, which would be taken for backscatter.
+        daylit = [frame for frame in frames if frame.of_wet and frame.of_obstruction]
+        frame = restaging.reframed(rng, pick(rng, daylit))
         image = augment.other_camera(rng, frame.image, 0.5)
     else:
         clear = [frame for frame in frames if not frame.of_wet]
@@ -54,7 +56,10 @@ def draw_water(
         if rng.random() < 0.15:  # silt or a smeared port hazes near and far almost alike
             scene = replace(scene, z=scene.z ** np.float32(rng.uniform(0, 0.5)))
             turbidity = rng.uniform(0.1, 3.5)
-        dive = submerge(rng, scene, lamps=rng.random() < 0.12, turbidity=turbidity)
+        if lamps := turbidity is None and rng.random() < 0.2:
+            silt, mean = rng.uniform(0, 0.85), scene.colour.mean((0, 1))
+            scene = replace(scene, colour=scene.colour + silt * (mean - scene.colour))
+        dive = submerge(rng, scene, lamps=lamps, turbidity=turbidity)
         depth = np.minimum(dive.attenuation * dive.z[..., None], 5)
         planes = [resized(each, MAP_SIZE) for each in (dive.backscatter, dive.veiling_light, depth)]
         image, truth[:] = dive.image, np.dstack(planes).transpose(2, 0, 1)

@@ -29,11 +29,12 @@ class SceneSettings(Schedule):
     dives: int = 4800
     synthetic: float = 0.27  # shares of the samples; the rest are real and model-labelled
     air: float = 0.1
+    empty: float = 0.025
     upside_down: float = 0.06
     obstructed: float = 0.22
     without_cast: float = 0.08  # shares of the real underwater frames
     murkier: float = 0.25
-    collage: float = 0.15
+    collage: float = 0.08
 
 
 class SceneStage(Stage):
@@ -66,6 +67,10 @@ class SceneStage(Stage):
         elif kind < settings.air + settings.synthetic:
             dive = Labelled.of_dive(self.dives[rng.integers(len(self.dives))])
             frame = restaging.reframed(rng, dive, settings.upside_down)
+        elif kind > 1 - settings.empty:
+            frame = restaging.emptied(rng, pick(rng, self.wet))
+            if self.figures and rng.random() < 0.6:
+                frame = restaging.with_figure(rng, frame, pick(rng, self.figures))
         else:
             frame = self._real(rng)
         image = frame.image

@@ -145,3 +145,13 @@ def test_a_dark_photo_gets_the_depth_of_its_cameras_others(tmp_path, bits, told)
     dark, other = (read_photo(tmp_path / "out" / n).pixels for n in ("a.png", "other camera.png"))
     assert np.allclose(dark, picture() * (65535 / (2**bits - 1)), atol=1)
     assert np.allclose(other / 257, picture(20, 30), atol=1)
+
+
+def test_clarity_and_a_mask_reach_the_restorer(tmp_path):
+    mask = np.full((30, 40), 255, np.uint8)
+    mask[:10] = 0
+    options = "--clarity=0.7", "--mask", save(tmp_path / "mask.png", mask)
+    apply(save(tmp_path / "a.png", picture()), tmp_path / "b.png", *options)
+    expected = Restorer(clarity=0.7, mask=mask).restore(picture()).image
+    assert np.array_equal(read_image(tmp_path / "b.png"), expected)
+    assert not np.array_equal(expected, Restorer(clarity=0.7).restore(picture()).image)
