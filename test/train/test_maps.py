@@ -40,7 +40,8 @@ def test_depth_has_edges_and_open_water_is_farthest(restorer, scenes):
         rows.append(range_scores(np.log(result.depth), np.log(under.z), ~under.open_water))
         if under.open_water.mean() > 0.1:
             rows.append({"found": result.open_water[under.open_water].mean()})
-            assert np.median(result.depth[result.open_water]) == pytest.approx(result.depth.max())
+            surfaces = result.depth[~result.open_water]
+            assert np.median(result.depth[result.open_water]) > np.quantile(surfaces, 0.99)
     scores = mean_scores(rows)
     assert scores["rank_in_rows"] > 0.65
     assert scores["rank_of_detail"] > 0.35

@@ -42,7 +42,7 @@ def test_colour_settles_after_a_cut_and_after_the_lamps_come_on(restorer):
 
 
 def test_depth_follows_the_scene(restorer):
-    assert rank_correlation(restorer.restore(dive(240, 320)).depth, dive_range()) > 0.7
+    assert rank_correlation(restorer.restore(dive(240, 320)).depth, dive_range(192, 256)) > 0.7
 
 
 def test_a_smooth_ramp_of_open_water_shows_no_bands(restorer):

@@ -77,3 +77,10 @@ def balanced(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
     low, high = np.quantile(image[::6, ::6].reshape(-1, 3), (0.005, 0.995), axis=0) / 255
     full = (LEVELS - low) / (high - low + 0.08)
     return mapped(image, LEVELS + rng.uniform(0.5, 1) * (full - LEVELS))
+
+
+def grainy(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
+    """With the sensor noise that a reduced photograph has lost."""
+    side = int(len(image) / rng.uniform(1, 2.5))
+    grain = rng.standard_normal((side, side, 3), np.float32) * np.float32(rng.uniform(0.5, 2.5))
+    return cv2.add(image, cv2.resize(grain, image.shape[1::-1]), dtype=cv2.CV_8U)

@@ -63,7 +63,7 @@ class Hybrur(Estimator):
         return Observation(statistics, surroundings, veiling_light, murk, in_sight(view, nearby))
 
     def observe_stills(self, thumbnails: Tensor) -> tuple[View, Observation]:
-        view, _ = view_of(thumbnails, scene_maps(self.scene(thumbnails)))
+        view, _ = view_of(thumbnails, scene_maps(thumbnails, self.scene(thumbnails)))
         numbers, clues = self.optics(view)
         optics = Coefficients.of(numbers)
         return view, self.observe(view, optics, self.optics.veiling_light(optics, clues))
@@ -74,7 +74,7 @@ class Hybrur(Estimator):
         if self.size > THUMBNAIL:
             thumbnail = functional.avg_pool2d(thumbnail, self.size // THUMBNAIL)
         memory = Memory(self.layout, thumbnail, state, control)
-        found = scene_maps(reading)
+        found = scene_maps(thumbnail, reading)
         obstruction = torch.maximum(found[:, 2:], 1 - mask)
         maps = memory.maps(torch.cat([found[:, :2], obstruction], 1))
         view, middle = view_of(thumbnail, maps)
@@ -86,14 +86,14 @@ class Hybrur(Estimator):
 
         near = seen.surroundings
         grade = grading.graded(memory.water(COLOUR, self.water(seen.statistics)), near)
-        grade = grading.clarified(grading.faded(grade, wet * sight), near, control[2] * wet)
+        grade = grading.clarified(grading.faded(grade, wet * sight), near, control[None, 2:])
         grade = grading.quietened(grade, near)
 
         log_range, open_water, obstruction = maps.split(1, 1)
         log_range, colour = log_range - middle, functional.avg_pool2d(thumbnail, 2)
         light = backscatter(optics, doubled(seen.veiling_light), colour, log_range, open_water)
-        farthest = log_range.amax((2, 3), keepdim=True) + 0.1
-        log_range = mix(log_range, farthest, ramp(open_water, 0.2, 0.5))
+        farthest = log_range.amax((2, 3), keepdim=True) + 0.1 + 0.02 * log_range
+        log_range = mix(log_range, farthest, ramp(open_water, 0.4, 0.5))
         depth = Depth(log_range.exp(), open_water, light * wet[..., None, None])
         status = torch.cat([seen.haze * wet, wet, sight], 1)
         black = _black(seen.statistics, colour, obstruction * mask)

@@ -35,10 +35,13 @@ class View(NamedTuple):
 VIEW_SIZES = (3, 3, 3, 3, 1, 1, 1)
 
 
-def scene_maps(reading: Reading) -> Tensor:
+def scene_maps(thumbnail: Tensor, reading: Reading) -> Tensor:
     """Log range, then open water and obstruction from 0 to 1."""
-    shares = torch.cat([reading.open_water, reading.obstruction], 1).sigmoid()
-    return torch.cat([reading.log_range, shares], 1)
+    # No water veils an obstruction, so a faint tag or label out in the murk is none.
+    some = thumbnail[..., ::2, ::2]
+    standing_out = (some - some.mean((2, 3), keepdim=True)).abs().amax(1, keepdim=True)
+    obstruction = reading.obstruction.sigmoid() * ramp(widened(standing_out), 0.04, 0.08)
+    return torch.cat([reading.log_range, reading.open_water.sigmoid(), obstruction], 1)
 
 
 def view_of(thumbnail: Tensor, maps: Tensor) -> tuple[View, Tensor]:

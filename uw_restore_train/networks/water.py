@@ -15,7 +15,7 @@ MID_GREY = 0.45
 # The two sets of pairs were retouched in two styles. A restorer uses this blend of them.
 STYLE = (0.95, 0.05)
 STYLES = len(STYLE)
-JITTER = 0.1  # noise on the features in training, or they would single out each of so few pairs
+JITTER = 0.07  # noise on the features in training, or they would single out each of so few pairs
 
 
 class Colour(NamedTuple):

@@ -63,7 +63,9 @@ class HybrurRtRecipe(Recipe):
 
     def finish(self, model_file: Path) -> None:
         source, folder = self.teacher.backbone, model_file.parent
-        scene = LargeSceneNetwork(load_file(backbone_file(source)))
+        weights = load_file(backbone_file(source))
+        weights.pop("embeddings.mask_token", None)  # for pretraining only
+        scene = LargeSceneNetwork(weights)
         model = Hybrur(scene, LARGE_THUMBNAIL).eval()
         for stage, part in {
             "teacher": scene.head,

@@ -78,7 +78,7 @@ class OpticsStage(PreparedStage):
         aside: list[Labelled],
     ) -> None:
         def seen(thumbnails: Tensor, _: dict[str, Tensor]) -> dict[str, Tensor]:
-            view, _middle = view_of(thumbnails, scene_maps(model.scene(thumbnails)))
+            view, _middle = view_of(thumbnails, scene_maps(thumbnails, model.scene(thumbnails)))
             return {"view": torch.cat(view, 1).half()}
 
         def samples(part: Library, real: list[Labelled], count: int) -> dict[str, Tensor]:

@@ -79,6 +79,9 @@ class SceneStage(Stage):
         elif frame.wet and rng.random() < 0.4:
             frame = replace(frame, image=augment.other_water(rng, image))
         image = augment.other_camera(rng, frame.image)
+        if frame.wet and rng.random() < 0.12:  # most open water in the photographs is blue
+            image = np.ascontiguousarray(image[..., [1, 0, 2]])
+        image = augment.grainy(rng, image) if rng.random() < 0.25 else image
         frame = replace(frame, image=augment.grey(image) if rng.random() < 0.04 else image)
         frame = frame.obstructed(rng) if rng.random() < settings.obstructed else frame
         return {"thumbnail": frame.image, **frame.targets()}

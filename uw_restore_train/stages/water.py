@@ -27,17 +27,17 @@ PAIR, EXTRA_PAIR, LAMP_LIT, EMPTY = range(4)
 
 @dataclass
 class WaterSettings(Schedule):
-    epochs: int = 30
+    epochs: int = 40
     batch: int = 432
-    rate: float = 2e-3
+    rate: float = 3e-3
     decay: float = 0.15
-    lessons: int = 30000  # made once, since the statistics cost more than the learning
-    shares: tuple[float, float, float, float] = (0.55, 0.32, 0.12, 0.01)  # of PAIR to EMPTY
+    lessons: int = 36000  # made once, since the statistics cost more than the learning
+    shares: tuple[float, float, float, float] = (0.58, 0.29, 0.12, 0.01)  # of PAIR to EMPTY
     variety: float = 0.45
     other_water: float = 0.4  # shares of the pairs
     murk: float = 0.07
     error: float = 0.075  # weights of the losses
-    ssim: float = 1.5
+    ssim: float = 2.5
     clipping: float = 1.5
     lamp_clipping: float = 15.0
 
