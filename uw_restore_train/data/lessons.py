@@ -75,7 +75,9 @@ def empty_water(rng: np.random.Generator, like: np.ndarray) -> Pair:
     """Nothing but shading, specks and noise, which is best left as it is."""
     colour = np.array(cv2.mean(like)[:3])
     colour = colour + rng.random() ** 2 * (colour.mean() - colour)
-    shading = 1 + max(0, rng.uniform(-0.1, 0.3)) * (0.3 * smooth_noise(rng, 2, SIZE) - grid(SIZE)[1])
+    shading = 1 + max(0, rng.uniform(-0.1, 0.3)) * (
+        0.3 * smooth_noise(rng, 2, SIZE) - grid(SIZE)[1]
+    )
     water = (colour * rng.uniform(0.3, 1.4) * shading[..., None]).astype(np.float32)
     for centre in rng.integers(SIZE, size=(max(0, rng.integers(-20, 40)), 2)):
         speck = colour + rng.uniform(10, 80)

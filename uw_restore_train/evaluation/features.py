@@ -52,7 +52,9 @@ def tags_found(restorer: Restorer, scenes: Iterable[np.ndarray]) -> Scores:
         scene = cv2.resize(scene, (640, 480), interpolation=cv2.INTER_AREA)
         for tag, side in enumerate((64, 80, 96)):
             sheet = np.pad(
-                cv2.aruco.generateImageMarker(TAGS, tag, 3 * side // 4), side // 8, constant_values=255
+                cv2.aruco.generateImageMarker(TAGS, tag, 3 * side // 4),
+                side // 8,
+                constant_values=255,
             )
             top, left = rng.integers(30, 350), 200 * tag + rng.integers(30, 100)
             scene[top : top + side, left : left + side] = 20 + 0.8 * sheet[..., None]

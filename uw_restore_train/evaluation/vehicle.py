@@ -75,12 +75,12 @@ def waves(restorer: Restorer, wet: np.ndarray, dry: np.ndarray) -> float:
 
 
 def hue_swing(restorer: Restorer, frames: Iterable[np.ndarray]) -> float:
-    """The most that one patch of water changes its cast within 2 s, as a clip plays below it."""
-    patched = []
-    for frame in frames:
-        patched.append(resized(frame, SIZE // 2))
-        patched[-1][:24, :24] = cv2.mean(patched[0][:24, :24])[:3]
-    colours = mean_colours(restorer, patched, np.s_[4:16, 4:16])
+    """The most that unchanging open water changes its cast in 2 s, as a clip plays below it."""
+    squares = [resized(frame, SIZE // 2) for frame in frames]
+    water = np.full_like(squares[0], cv2.mean(squares[0][:20])[:3])
+    cover = np.tile(np.linspace(4, -10, SIZE // 2, dtype=np.float32).clip(0, 1), (SIZE // 2, 1)).T
+    framed = (cv2.blendLinear(water, square, cover, 1 - cover) for square in squares)
+    colours = mean_colours(restorer, framed, slice(16))
     cast = colours - colours.mean(1, keepdims=True)
     return float(max(np.ptp(cast[i : i + 2 * RATE], axis=0).max() for i in range(len(cast))))
 

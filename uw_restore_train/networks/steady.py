@@ -11,7 +11,7 @@ from uw_restore_train.networks.filters import mix, ramp
 CELLS = 16
 LEVEL = 1 / 255
 HURRY = 11  # how many times faster the water is followed while the light changes
-WARINESS = 0.7  # how much of its pace it loses while something stands out from what is remembered
+WARINESS = 0.8  # how much of its pace it loses while something stands out from what is remembered
 
 Shape = tuple[int, ...]
 
@@ -22,7 +22,7 @@ class Layout:
     def __init__(self, water: tuple[int, ...], maps: Shape) -> None:
         cells = (1, 3, CELLS, CELLS)
         self.water_size = sum(water)
-        self.shapes = [*((1, size) for size in water), (1, *maps), cells, cells, (1, 1)]
+        self.shapes = [*((1, size) for size in water), (1, *maps), cells, cells, (1, 1), (1, 1)]
         self.sizes = [prod(shape) for shape in self.shapes]
 
 
@@ -32,7 +32,9 @@ class Memory:
     def __init__(self, layout: Layout, thumbnail: Tensor, state: Tensor, control: Tensor) -> None:
         """`control` starts with the blend for a still scene, and 1 to hold the water or else 0."""
         parts = zip(state.split(layout.sizes), layout.shapes, strict=True)
-        *self._water, self._maps, overview, previous, alert = (p.view(shape) for p, shape in parts)
+        *self._water, self._maps, overview, previous, alert, last_stir = (
+            p.view(shape) for p, shape in parts
+        )
         blend, self._hold = control[None, :2].split(1, 1)
         cells, keep = functional.avg_pool2d(thumbnail, thumbnail.shape[-1] // CELLS), 1 - blend
         change = cells - overview
@@ -42,9 +44,14 @@ class Memory:
         # camera's exposure moves them one way. The alert outlasts its cause, so that the last of
         # the change is followed quickly too.
         moved = ramp(ramp(drift, 1 * LEVEL, 3 * LEVEL).mean((2, 3)), 0.1, 0.25)
-        one_way = (change / (2 * LEVEL)).clamp(-1, 1).mean((2, 3)).abs().amax(1, keepdim=True)
-        relit = moved * ramp(one_way, 0.45, 0.8) * ramp(keep, 0, 0.01)
-        alert = torch.maximum(relit, alert * keep * keep)
+        ways = (change / (2 * LEVEL)).clamp(-1, 1)
+        one_way = ways.mean((2, 3)).abs() / (ways.abs().mean((2, 3)) + 0.01)
+        relit = moved * ramp(one_way.amax(1, keepdim=True), 0.85, 0.95)
+        stir = step.clamp(max=20 * LEVEL).mean((2, 3))
+        jolted = ramp(stir - 2 * last_stir, 3 * LEVEL, 5 * LEVEL)  # a cut to a similar view
+        alert = torch.maximum(
+            torch.maximum(relit, jolted) * ramp(keep, 0, 0.01), alert * keep * keep
+        )
         cut = ramp(ramp(step, 10 * LEVEL, 40 * LEVEL).mean((2, 3)), 0.5, 0.8)
         self.afresh = torch.maximum(cut, ramp(blend, 0.9, 1))  # 1 where the past no longer counts
         intruder = ramp(drift.amax((2, 3)), 15 * LEVEL, 45 * LEVEL)
@@ -58,7 +65,7 @@ class Memory:
         )
         overall = torch.maximum(self._weight, 1 - (-(1 + HURRY * moved) * self._elapsed).exp())
         self._local = torch.maximum(local, overall[..., None, None])
-        self._pace = [mix(overview, cells, self._weight[..., None, None]), cells, alert]
+        self._pace = [mix(overview, cells, self._weight[..., None, None]), cells, alert, stir]
 
     def maps(self, new: Tensor) -> Tensor:
         self._maps = mix(self._maps, new, self._local)

@@ -13,6 +13,7 @@ MAP_SIZE = THUMBNAIL // 4
 # The outermost cells never count, as a bar of a few pixels is too thin to be found.
 INSIDE = functional.pad(torch.ones(1, 1, MAP_SIZE - 2, MAP_SIZE - 2), (1, 1, 1, 1))
 HIDDEN = 1e-4  # the weight of an obstructed cell; a frame with no other is still defined
+IN_DOUBT = 1.0  # added to the logit of open water, until 1% of surfaces are taken for it
 
 
 class View(NamedTuple):
@@ -41,7 +42,8 @@ def scene_maps(thumbnail: Tensor, reading: Reading) -> Tensor:
     some = thumbnail[..., ::2, ::2]
     standing_out = (some - some.mean((2, 3), keepdim=True)).abs().amax(1, keepdim=True)
     obstruction = reading.obstruction.sigmoid() * ramp(widened(standing_out), 0.04, 0.08)
-    return torch.cat([reading.log_range, reading.open_water.sigmoid(), obstruction], 1)
+    open_water = (reading.open_water + IN_DOUBT).sigmoid()
+    return torch.cat([reading.log_range, open_water, obstruction], 1)
 
 
 def view_of(thumbnail: Tensor, maps: Tensor) -> tuple[View, Tensor]:
