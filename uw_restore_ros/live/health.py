@@ -51,8 +51,8 @@ def _remarks(pipeline: Pipeline) -> Iterator[Remark]:
         return
     if cause := supervisor.failure:
         yield Remark(Level.ERROR, f"Restoration failed, so frames are passed on raw: {cause}")
-    if (cause := supervisor.last.faded) and tally.lately("restored"):
-        yield Remark(Level.OK, f"Restoration has faded, as {cause}.")
+    if (why := supervisor.last.faded) and tally.lately("restored"):
+        yield Remark(Level.OK, f"Restoration has faded, as {why}.")
     if tally.lately("failed"):
         yield Remark(Level.ERROR, f"An output failed: {tally.last_failure}")
     if min(tally.since("received"), time.monotonic() - since) > _PATIENCE:

@@ -79,7 +79,7 @@ def empty_water(rng: np.random.Generator, like: np.ndarray) -> Pair:
         0.3 * smooth_noise(rng, 2, SIZE) - grid(SIZE)[1]
     )
     water = (colour * rng.uniform(0.3, 1.4) * shading[..., None]).astype(np.float32)
-    for centre in rng.integers(SIZE, size=(max(0, rng.integers(-20, 40)), 2)):
+    for centre in rng.integers(SIZE, size=(max(0, int(rng.integers(-20, 40))), 2)):
         speck = colour + rng.uniform(10, 80)
         cv2.circle(water, centre.tolist(), int(rng.integers(2)), speck.tolist(), -1)
     water += rng.standard_normal(water.shape, np.float32) * rng.uniform(0, 4)

@@ -59,9 +59,9 @@ def with_figure(rng: np.random.Generator, frame: Labelled, figure: Labelled) -> 
     cover = np.clip(2 - 3 * own[..., 1], 0, 1)
     own[..., 1] = 0
     behind += cover[..., None] * (own - behind)
-    patch, cover = image[top : top + side, left : left + side], cv2.resize(cover, (side, side))
+    patch, share = image[top : top + side, left : left + side], cv2.resize(cover, (side, side))
     skin = coloured_like(cv2.resize(figure.image, (side, side)), frame.image, 0.8)
-    patch[:] = cv2.blendLinear(patch, skin, 1 - cover, cover)
+    patch[:] = cv2.blendLinear(patch, skin, 1 - share, share)
     return replace(frame, image=image, labels=labels)
 
 

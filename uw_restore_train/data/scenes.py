@@ -106,7 +106,7 @@ def _bottom(
     x, y = grid(size)
     turned = np.complex64(np.exp(1j * view.roll)) * (view.across * x + 1j * view.down * y)
     z, point, normal, relief = ground(rng, view, turned.real.copy(), turned.imag.copy())
-    right, ahead, up = np.ascontiguousarray(point.transpose(2, 0, 1))
+    right, ahead, up = (point[..., axis].copy() for axis in range(3))
     flat = normal[..., 2]
 
     def pattern(texels_per_unit: float, *, walls: bool) -> np.ndarray:
