@@ -10,7 +10,7 @@ from uw_restore_train.networks.optics import Coefficients
 from uw_restore_train.networks.view import MAP_SIZE, View
 
 MOST_GAIN = 3.0  # beyond this there is only noise to bring out
-SHARE = 0.85  # of the lost contrast that is given back
+SHARE = 1.25  # of the estimated loss that is given back; estimates fall short of the true loss
 COLOUR = 0.3  # share of the difference between the colours; all of it draws coloured fringes
 LOCAL = 0.6  # how far the pivot lies toward the surroundings; at 0, far scenes come out dark
 

@@ -27,7 +27,7 @@ def fades(memory: Memory, group: int, wet_logit: Tensor, share: Tensor) -> Tenso
     A sure answer is stored as 2, so that it must be contradicted for some seconds before anything
     changes. A wave looks like a cut, so even a cut does not hurry the fade in air.
     """
-    wet = ramp(wet_logit, -2, 0) + ramp(wet_logit, 0, 1)  # in doubt, a vehicle is under water
+    wet = ramp(wet_logit, -3, -1) + ramp(wet_logit, -1, 0)  # in doubt, a vehicle is under water
     # A fish that swims into empty water is not enough to change that water's colour.
     empty = ramp(memory.recalled(group)[:, 1:], 0.02, 0) * (1 - memory.afresh)
     sight = ramp(share - RELUCTANCE * empty, 0.02, 0.07)
