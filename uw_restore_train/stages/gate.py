@@ -10,9 +10,22 @@ from uw_restore_train.data.dives import submerge
 from uw_restore_train.data.library import Library
 from uw_restore_train.data.obstructions import obstructed
 from uw_restore_train.data.sampling import crop, crop_window, pick
+from uw_restore_train.data.scenes import seabed
 from uw_restore_train.networks.scene import THUMBNAIL, SceneNetwork
 from uw_restore_train.stages.prepared import Batch, PreparedStage, prepared
 from uw_restore_train.stages.stage import Run, Sample, Schedule
+
+KINDS = {  # shares of the pictures
+    "outdoor": 0.31,
+    "indoor": 0.08,
+    "varied": 0.23,
+    "lit": 0.09,
+    "sites": 0.07,
+    "relit": 0.12,
+    "drawn": 0.04,
+    "drawn_under_lamps": 0.05,
+    "empty": 0.01,
+}
 
 
 @dataclass
@@ -27,20 +40,27 @@ class GateSettings(Schedule):
 
 def draw_picture(rng: np.random.Generator, library: Library, without_cast: float) -> Sample:
     varied, lit = library.underwater + library.raw_sides, library.lamp_lit * 3 + library.captioned
-    kinds = (library.outdoor, library.indoor, varied, lit, library.turbid[::5] + library.sites)
-    kind = int(rng.choice(len(kinds) + 2, p=(0.35, 0.1, 0.28, 0.1, 0.09, 0.06, 0.02)))
-    wet = kind >= 2
-    if kind == len(kinds):
-        scene = library.scene(rng, THUMBNAIL)
-        image = submerge(rng, scene, turbidity=rng.uniform(0.2, 1.5)).image
-    elif kind > len(kinds):
+    sites = library.turbid[::5] + library.sites
+    kind = rng.choice(list(KINDS), p=list(KINDS.values()))
+    wet = kind not in ("outdoor", "indoor")
+    if kind in ("drawn", "drawn_under_lamps"):
+        lamps = kind == "drawn_under_lamps"
+        scene = seabed(rng, library.textures, THUMBNAIL) if lamps else library.scene(rng, THUMBNAIL)
+        turbidity = None if lamps else rng.uniform(0.2, 1.5)
+        image = submerge(rng, scene, lamps=lamps, turbidity=turbidity).image
+    elif kind == "empty":
         image = crop(lessons.empty_water(rng, pick(rng, varied)).raw, crop_window(rng), THUMBNAIL)
     else:
-        window = crop_window(rng, 0.4 if wet else 0.25)
-        image = crop(pick(rng, kinds[kind]), window, THUMBNAIL)
-        if not wet and rng.random() < 0.4:  # the photographs lack lamplight and dusk
+        sets = {"outdoor": library.outdoor, "indoor": library.indoor, "lit": lit, "sites": sites}
+        image = pick(rng, sets.get(kind, varied + sites if kind == "relit" else varied))
+        image = crop(image, crop_window(rng, 0.4 if wet else 0.25), THUMBNAIL)
+        if kind == "relit":  # a seabed as a deep vehicle's lamps would show it
+            image = augment.coloured_like(image, pick(rng, library.lamp_lit), 1)
             image = augment.other_light(rng, image)
-        if wet and rng.random() < without_cast:
+            image = lessons.in_a_lamp_cone(rng, image) if rng.random() < 0.5 else image
+        elif not wet and rng.random() < 0.3:  # the photographs lack lamplight and dusk
+            image = augment.other_light(rng, image)
+        elif wet and rng.random() < without_cast:
             image = augment.without_cast(rng, image, library.outdoor)
     image = augment.other_camera(rng, image)
     image = obstructed(rng, image)[0] if rng.random() < 0.25 else image
