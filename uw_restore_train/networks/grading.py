@@ -17,7 +17,7 @@ from uw_restore_train.networks.water import COLOUR_SIZES, MID_GREY, NOISE_FLOOR,
 from uw_restore_train.physics import Grade, plain_grade, tone_curve
 
 WHITE = 1.04  # highlights are pressed down to this
-SPECKLE = 1.1  # the most that flat open water's noise may grow before the curve
+SPECKLE = 1.0  # the most that flat open water's noise may grow before the curve
 CLEAR_CONTRAST = 0.135  # the mean distance from their surroundings that clarity gives pixels
 CLARITY_GAINS = (1.5, 3.5)
 CLEAR_CHROMA = 0.55  # share of that gain for differences of colour, which are mostly noise
