@@ -47,6 +47,9 @@ def apply(
     transport: Annotated[
         Transport, Option(help="Bags: how restored images are stored; same is as the camera's.")
     ] = Transport.same,
+    maps: Annotated[
+        str | None, Option(help="Bags: the maps to store, with commas between, or all or none.")
+    ] = None,
     bits: Annotated[
         int | None,
         Option(min=8, max=16, help="The low bits that a 16-bit camera uses. Default: recognised."),
@@ -81,6 +84,7 @@ def apply(
         crf=crf,
         topics=topic or (),
         transport=transport.value,
+        bag_maps=maps,
         bits=bits or 0,
     )
     try:

@@ -30,6 +30,7 @@ class Job:
     crf: int = 18
     topics: Sequence[str] = ()
     transport: str = "same"
+    bag_maps: str | None = None  # as the user typed them; None is the default set
     bits: int = 0  # 0 recognises them
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # each makes the exit status 1
