@@ -40,6 +40,7 @@ class Dive:
     open_water: np.ndarray  # (size, size) bool
     attenuation: np.ndarray  # (3,) the coefficients beta, per unit of z
     sharp: bool  # as for a scene
+    view: tuple[float, float]  # likewise
 
 
 def submerge(
@@ -76,6 +77,7 @@ def submerge(
         open_water,
         loss,
         scene.sharp,
+        scene.view,
     )
 
 

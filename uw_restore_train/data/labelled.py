@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from uw_restore_ros.engine.rays import obliquity
 from uw_restore_train.data.dives import Dive
 from uw_restore_train.data.obstructions import obstructed
 from uw_restore_train.networks.scene import RANGE_SIZE
@@ -21,8 +22,9 @@ def resized(image: np.ndarray, size: int) -> np.ndarray:
 
 
 def dive_record(dive: Dive) -> dict[str, np.ndarray]:
-    """A dive as it is stored, with its maps small."""
-    log_range = np.log(dive.z)
+    """A dive as it is stored, with its maps small, and its range as the usual lens sees it."""
+    size = dive.z.shape
+    log_range = np.log(dive.z * obliquity(*size) / obliquity(*size, dive.view))
     log_range = (log_range - np.median(log_range[::4, ::4])).clip(-WIDEST, WIDEST)
     planes = np.dstack([log_range, np.float32(dive.open_water), np.zeros_like(log_range)])
     return {

@@ -1,18 +1,18 @@
 """Dry scenes with a known range at every pixel, ready to be put under water."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
+from uw_restore_ros.engine.rays import USUAL_VIEW, obliquity
 from uw_restore_train.data import shapes
 from uw_restore_train.data.sampling import crop, crop_window, pick
 from uw_restore_train.data.terrain import FARTHEST, View, ground
 from uw_restore_train.data.textures import laid, pigment, texture
 
-ROOM_VIEW = (0.45, 0.3)  # tangents of half the field of view, across and down
 STANDING = (*[shapes.rock] * 6, *[shapes.coral] * 3, shapes.kelp, shapes.kelp, shapes.box)
 BUILT = (shapes.rope, shapes.rope, shapes.net, shapes.truss, shapes.box)
 SWIMMING = (shapes.fish, shapes.fish, shapes.fish, shapes.diver, shapes.diver, shapes.rock)
@@ -23,6 +23,7 @@ class Scene:
     colour: np.ndarray  # (size, size, 3) float32 BGR, 0 to 1, gamma-coded
     z: np.ndarray  # (size, size) float32 range; the foreground is at about 1
     sharp: bool = True  # whether the range's edges are where the picture's are
+    view: tuple[float, float] = USUAL_VIEW  # of the lens
 
 
 def smooth_noise(rng: np.random.Generator, cells: int, size: int) -> np.ndarray:
@@ -45,8 +46,7 @@ def room(rng: np.random.Generator, photo: np.ndarray, depth: np.ndarray, size: i
     if rng.random() < 0.5:
         beyond = np.maximum(z / np.quantile(z, rng.uniform(0.55, 0.9)) - 1, 0)
         z = z * (1 + rng.uniform(5, 30) * beyond)
-    x, y = grid(size)  # light travels along the ray, which is longer than the depth
-    z = z * np.sqrt(1 + (ROOM_VIEW[0] * x) ** 2 + (ROOM_VIEW[1] * y) ** 2)
+    z = z * obliquity(size, size)
     return _scene(crop(photo, window, size) / np.float32(255), z, sharp=False)
 
 
@@ -62,7 +62,7 @@ def surveyed(square: np.ndarray, depth: np.ndarray) -> Scene:
 
 def seabed(rng: np.random.Generator, photographs: Sequence[np.ndarray], size: int) -> Scene:
     """Ground, in all but one scene of eight, with things that stand on it and swim above it."""
-    across = rng.uniform(0.45, 1)
+    across = rng.uniform(0.35, 1)
     pitch = rng.uniform(-0.1, 0.65) if rng.random() < 0.75 else rng.uniform(0.65, np.pi / 2)
     view = View(across, across * rng.uniform(0.55, 0.85), pitch, rng.normal(0, 0.12))
     bottomless = rng.random() < 1 / 8
@@ -96,7 +96,7 @@ def seabed(rng: np.random.Generator, photographs: Sequence[np.ndarray], size: in
             apparent = rng.uniform(0.06, 0.3) if school or index > 1 else rng.uniform(0.25, 1.1)
             shape = shapes.fish if school else pick(rng, SWIMMING + BUILT[: 4 * bottomless])
             add(shape, foot, distance, apparent * distance * across * (2 / distance) ** 0.4)
-    return _scene(colour, z, sharp=True)
+    return replace(_scene(colour, z, sharp=True), view=(view.across, view.down))
 
 
 def _bottom(
