@@ -1,6 +1,7 @@
 """What a back end is: shrink, estimate and render, for one frame."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -31,6 +32,7 @@ def feeds(
     hold: bool = False,
     clarity: float = 0,
     mask: np.ndarray | None = None,
+    known: np.ndarray | None = None,
 ) -> Tensors:
     """Move `state` by `blend` toward this frame; with `hold`, keep its water as it is."""
     (controls,) = model.inputs["control"]
@@ -38,9 +40,15 @@ def feeds(
         "state": blank_state(model) if state is None else state,
         "control": np.array([blend, hold, clarity][:controls], np.float32),
     }
-    if "mask" in model.inputs:
-        tensors["mask"] = np.ones(model.inputs["mask"], np.float32) if mask is None else mask
+    for name, given, usual in ("mask", mask, 1), ("known", known, 0):
+        if name in model.inputs:
+            tensors[name] = _filled(model.inputs[name], usual) if given is None else given
     return tensors
+
+
+@cache
+def _filled(shape: tuple[int, ...], value: float) -> np.ndarray:
+    return np.full(shape, value, np.float32)
 
 
 def blank_state(model: Model) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Choosing a back end, and checking it before it is trusted with a frame."""
 
 import ctypes
+import sys
 from collections.abc import Callable
 
 import numpy as np
@@ -17,7 +18,7 @@ CHECK_RUNS = 3  # a CUDA graph is first run, then captured, then replayed
 def _require_driver() -> None:
     """Asked first, as the GPU libraries take hundreds of megabytes just to import."""
     try:
-        ctypes.CDLL("libcuda.so.1")
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError as error:
         raise RestoreError("there is no NVIDIA driver") from error
 

@@ -1,11 +1,11 @@
 """The `cpu` back end: ONNX Runtime for the estimator, Numba for the pixels."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from time import perf_counter
 
 import numpy as np
-import psutil
 
 from uw_restore_ros.engine.backend import Task, Tensors
 from uw_restore_ros.engine.cpu_kernels import peak_of, render, rows_of, shrink
@@ -17,10 +17,17 @@ PIXELS_PER_THREAD = 150_000  # below this, waking a thread costs more than it sa
 LARGE_THUMBNAIL = 256  # likewise for the estimator's threads
 
 
+def usable_cores() -> int:
+    """Only Linux tells which cores a process is confined to."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 class CpuBackend:
     def __init__(self, model: Model, threads: int) -> None:
         self._model = model
-        self._threads = threads or min(len(psutil.Process().cpu_affinity()), MOST_THREADS)
+        self._threads = threads or min(usable_cores(), MOST_THREADS)
         self._pool = ThreadPoolExecutor(self._threads, "render")
         onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()

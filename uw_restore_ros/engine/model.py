@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from uw_restore_ros.paths import assembled_models, shipped
 FORMAT = 2  # the newest; every earlier one is read too
 PREFIX = "uw_restore."
 MAX_BYTES = 256 << 20
+WHITE_BALANCE = slice(10, 13)  # where the gains lie among the numbers of the water, in format 2
 CHECK_SHAPE = (2, 45, 67, 3)  # the self-check: a picture, then what PyTorch made of it
 
 
@@ -43,9 +45,17 @@ class Model:
         """Whether it takes `clarity` and `mask`, and reports haze, fading and obstructions."""
         return "status" in self.outputs
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.graph).hexdigest()
+
+    def checked_water(self, water: np.ndarray) -> np.ndarray:
+        """A float32 copy of an estimate of the water, if it can be this model's."""
+        if not self.water_size:
+            raise RestoreError(f"{self.name} makes no estimate of the water to share.")
+        if np.shape(water) != (self.water_size,) or not np.isfinite(water).all():
+            raise RestoreError(f"The water must be an estimate by the same model, {self.name}.")
+        return np.array(water, np.float32)
 
 
 def shipped_models() -> dict[str, Path]:
@@ -113,6 +123,7 @@ def _parse(graph: bytes, path: Path) -> Model:
     wanted = {"thumbnail": (1, 3, size, size), "state": outputs["next_state"], "control": (2,)}
     if version > 1:
         wanted |= {"control": (3,), "mask": (1, 1, *outputs["obstruction"])}
+        wanted |= {"known": (1, 2, *outputs["range"])} if "known" in inputs else {}
     # The kernels do not check bounds, so a file that lies about these must stop here.
     if (
         inputs != wanted

@@ -25,9 +25,10 @@ os._exit(0)
 @cache
 def import_onnxruntime() -> ModuleType:
     """Return ONNX Runtime, or raise where it would abort."""
-    off = os.sysconf("SC_NPROCESSORS_CONF") - os.sysconf("SC_NPROCESSORS_ONLN")
-    if off or platform.machine() != "x86_64":  # it misreads the cores of ARM boards
-        _try_in_another_process(off)
+    if sys.platform == "linux":
+        off = os.sysconf("SC_NPROCESSORS_CONF") - os.sysconf("SC_NPROCESSORS_ONLN")
+        if off or platform.machine() != "x86_64":  # it misreads the cores of ARM boards
+            _try_in_another_process(off)
     onnxruntime = import_module("onnxruntime")
     # For a program that loaded it before this package could set ORT_DISABLE_TELEMETRY.
     onnxruntime.disable_telemetry_events()

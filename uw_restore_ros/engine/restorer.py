@@ -9,6 +9,7 @@ import numpy as np
 
 from uw_restore_ros.engine.backend import Task, Tensors, blank_state, feeds
 from uw_restore_ros.engine.backends import open_backend
+from uw_restore_ros.engine.known import Known
 from uw_restore_ros.engine.mask import scene_cells
 from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.engine.result import Result
@@ -38,6 +39,8 @@ class Restorer:
         self.strength, self.smoothing = strength, smoothing
         self.model = model if isinstance(model, Model) else load_model(model)
         self.clarity, self.mask = clarity, mask
+        self.hold_water = False  # while true, the stream's estimate of the water stays as it is
+        self._given_water: np.ndarray | None = None
         self._backend, self.backend, self.backend_reason = open_backend(
             backend, self.model, threads
         )
@@ -91,6 +94,18 @@ class Restorer:
             cells = scene_cells(value, self.model.inputs["mask"])
         self._mask, self._scene_cells = value, cells
 
+    @property
+    def water(self) -> np.ndarray | None:
+        """The stream's estimate of the water. One that is set replaces every image's own."""
+        if self._given_water is not None:
+            return self._given_water.copy()
+        size = self.model.water_size
+        return self._state[:size].copy() if size and self._stamp is not None else None
+
+    @water.setter
+    def water(self, value: np.ndarray | None) -> None:
+        self._given_water = None if value is None else self.model.checked_water(value)
+
     def _require_findings(self, setting: str) -> None:
         if not self.model.has_findings:
             raise RestoreError(
@@ -111,6 +126,7 @@ class Restorer:
         out: np.ndarray | None = None,
         render: bool = True,
         water: np.ndarray | None = None,
+        known: np.ndarray | Known | None = None,
     ) -> Result:
         """Restore a BGR or grey image of 8 or 16 bits.
 
@@ -118,18 +134,26 @@ class Restorer:
         Without, it is a still, which neither reads nor changes the stream's state.
         `out` receives the image; `render=False` leaves it empty and makes only the small maps.
         `water`, from `survey`, replaces this image's own estimate of the water.
+        `known` holds metres along the ray, of any size, with 0 or NaN where they are unknown.
         """
         frame = _colour_frame(bgr)
         image = _destination(bgr, out) if render else np.empty((0, 0, 3), bgr.dtype)
         grey = bgr.ndim == 2
         target = (frame if grey else image) if render else None
-        task = Task(frame, target, self._feeds(stamp, water), self._strength)
+        if water is not None:
+            water = self.model.checked_water(water)
+        elif self._given_water is not None or (self.hold_water and stamp is not None):
+            water = self.water
+        if known is not None and not self.model.has_depth:
+            raise RestoreError(f"{self.model.name} gives no depth, so it has no use for known.")
+        known = None if known is None else Known.of(known)
+        task = Task(frame, target, self._feeds(stamp, water, known), self._strength)
         outputs, seconds = self._run(task)
         if stamp is not None:
             self._state, self._stamp = outputs["next_state"], stamp
         if grey and render:
             cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY, image)
-        return Result(image, seconds, outputs, (bgr.shape[1], bgr.shape[0]), task.strength)
+        return Result(image, seconds, outputs, (bgr.shape[1], bgr.shape[0]), task.strength, known)
 
     def survey(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """Return one estimate of the water, the median over `images`, so that they match."""
@@ -143,7 +167,9 @@ class Restorer:
             raise RestoreError("A survey needs at least one image.")
         return np.median(waters, axis=0)
 
-    def _feeds(self, stamp: float | None, water: np.ndarray | None) -> Tensors:
+    def _feeds(
+        self, stamp: float | None, water: np.ndarray | None, known: Known | None = None
+    ) -> Tensors:
         state, blend = blank_state(self.model), 1.0
         if stamp is not None and self._stamp is not None and self._smoothing:
             # A jump either way is a gap in the stream, and a long one forgets it.
@@ -151,11 +177,17 @@ class Restorer:
             interval = interval if 0 < interval < math.inf else USUAL_INTERVAL
             state, blend = self._state.copy(), -math.expm1(-interval / self._smoothing)
         if water is not None:
-            if np.shape(water) != (self.model.water_size,) or not np.isfinite(water).all():
-                raise RestoreError("water must come from survey() with the same model.")
             state[: len(water)] = water
-        hold, mask = water is not None, self._scene_cells
-        return feeds(self.model, state, blend=blend, hold=hold, clarity=self._clarity, mask=mask)
+        shape = self.model.inputs.get("known")
+        return feeds(
+            self.model,
+            state,
+            blend=blend,
+            hold=water is not None,
+            clarity=self._clarity,
+            mask=self._scene_cells,
+            known=known.cells(*shape[2:]) if known and shape else None,
+        )
 
     def _run(self, task: Task) -> tuple[Tensors, dict[str, float]]:
         outputs, seconds = self._backend.run(task)

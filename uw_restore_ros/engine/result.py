@@ -1,5 +1,6 @@
 """What restoring a frame gives."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,9 +8,12 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.engine.backend import Tensors
+from uw_restore_ros.engine.known import Known
+from uw_restore_ros.engine.metres import Measurement, measure, visibility
 
 SMALL_SIDE = 256  # the longer side of the maps, at most
 FADED = 0.95  # below this share of full restoration, a reason is given
+UNTRUSTED = 0.25  # and below this, no metres
 
 
 def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
@@ -27,6 +31,7 @@ class Result:
     _outputs: Tensors = field(repr=False)
     _size: tuple[int, int] = field(repr=False)  # the frame's width and height
     _strength: float = field(repr=False)
+    _known: Known | None = field(default=None, repr=False)
 
     @cached_property
     def depth(self) -> np.ndarray | None:
@@ -72,8 +77,43 @@ class Result:
     @property
     def faded(self) -> str | None:
         """Why the model held restoration back, if it did."""
+        return self._fading(FADED)
+
+    def measured(self, known: np.ndarray | Known) -> "Result":
+        """The same result with `metres`, from distances that came after the picture was made."""
+        other = copy(self)
+        other._known = Known.of(known)
+        vars(other).pop("_measurement", None)
+        return other
+
+    @property
+    def metres(self) -> np.ndarray | None:
+        """float32 range along the ray, NaN where too little supports it. None without `known`."""
+        return self._measurement and self._measurement.metres
+
+    @property
+    def unmeasured(self) -> dict[str, float]:
+        """Each reason for NaN in `metres`, with its share of the frame."""
+        return self._measurement.unmeasured if self._measurement else {}
+
+    @property
+    def visibility(self) -> float | None:
+        """Metres at which contrast falls to 5%. None without `metres`."""
+        metres, haze = self.metres, self.haze
+        return None if metres is None or haze is None else visibility(metres, haze)
+
+    @cached_property
+    def _measurement(self) -> Measurement | None:
+        if self._known is None or self.depth is None or self.open_water is None:
+            return None
+        if reason := self._fading(UNTRUSTED):
+            return Measurement.refused(self.depth, reason)
+        obstructed = np.zeros_like(self.open_water) if self.obstructed is None else self.obstructed
+        return measure(self.depth, self.open_water, obstructed, self._known)
+
+    def _fading(self, limit: float) -> str | None:
         _, wet, sight = self._outputs.get("status", (0, 1, 1))
-        if wet * sight >= FADED:
+        if wet * sight >= limit:
             return None
         return "the camera seems to be in air" if wet <= sight else "too little is in sight"
 
