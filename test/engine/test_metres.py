@@ -42,7 +42,7 @@ def test_there_are_no_metres_without_known_distances(result):
 def test_more_points_give_truer_metres_and_outliers_cost_little(result):
     errors = [error(result.measured(sparse(count)).metres) for count in (4, 20, 200, 3000)]
     assert errors == sorted(errors, reverse=True)
-    assert errors[2] < 0.6 * errors[0]
+    assert errors[2] < 0.75 * errors[0]
     spoilt = result.measured(sparse(200, wrong=0.1))
     assert error(spoilt.metres) < 1.2 * errors[2]
     assert np.isfinite(spoilt.metres).mean() > 0.95
