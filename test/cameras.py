@@ -1,6 +1,8 @@
 """One picture, laid out by hand as each kind of camera sends it."""
 
+import gzip
 import io
+import struct
 from types import SimpleNamespace
 
 import numpy as np
@@ -52,6 +54,13 @@ def compress(pixels, codec):
     file = io.BytesIO()
     Image.fromarray(pixels[..., ::-1] if pixels.ndim == 3 else pixels).save(file, codec, quality=98)
     return file.getvalue()
+
+
+def zstd(fields, pack=gzip.compress):
+    """Pack the fields of an Image as zstd_image_transport does."""
+    numbers = [fields[name] for name in ("height", "width", "is_bigendian", "step")]
+    encoding = fields["encoding"].encode()
+    return struct.pack("<IIBII", *numbers, len(encoding)) + encoding + pack(fields["data"])
 
 
 def jpeg_claiming(width, height):

@@ -2,10 +2,13 @@
 
 import struct
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import cv2
 import numpy as np
+from mcap.reader import make_reader
+from mcap.writer import CompressionType, Writer
 from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import (
@@ -23,6 +26,15 @@ START = 1_700_000_000 * 10**9
 ROS1, ROS2 = get_typestore(Stores.ROS1_NOETIC), get_typestore(Stores.ROS2_HUMBLE)
 for store in (ROS1, ROS2):
     store.register(get_types_from_msg("std_msgs/Header header\nfloat64 bar", "rov/msg/Pressure"))
+FOXGLOVE = "foxglove_msgs/msg/CompressedVideo"
+FFMPEG = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+DEFINITIONS = {
+    FOXGLOVE: "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format",
+    FFMPEG: "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\nuint64 pts\n"
+    "uint8 flags\nbool is_bigendian\nuint8[] data",
+}
+for name, text in DEFINITIONS.items():
+    ROS2.register(get_types_from_msg(text, name))
 
 
 def picture(height=48, width=64, shift=0):
@@ -104,8 +116,53 @@ def image(types, index, pixels, encoding="bgr8"):
     )
 
 
-def jpeg(types, index, pixels):
-    data = cv2.imencode(".jpg", pixels)[1].ravel()
+def textured(height, width, shift=0):
+    """`picture` with drifting detail, which costs a codec about what a seabed does."""
+    noise = np.random.default_rng(0).normal(0, 30, (height, width)).astype(np.float32)
+    detail = np.roll(cv2.GaussianBlur(noise, (0, 0), 1.2), shift, 1)[..., None]
+    return np.clip(picture(height, width, shift) + detail, 0, 255).astype(np.uint8)
+
+
+def packets(pictures, codec="libx264", key_interval=5, b_frames=0, crf=12):
+    """Return (the picture's index, Annex B bytes) for each, in the order sent."""
+    encoder = av.CodecContext.create(codec, "w")
+    encoder.height, encoder.width = pictures[0].shape[:2]
+    encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, 30), 1
+    both = f"keyint={key_interval}:scenecut=0:bframes={b_frames}:b-adapt=0:open-gop=0"
+    own = {"x264-params": both, "x265-params": f"{both}:log-level=none:repeat-headers=1"}
+    encoder.options = {"crf": str(crf), "preset": "veryfast", **own}
+    coded = []
+    for index, bgr in enumerate(pictures):
+        frame = av.VideoFrame.from_ndarray(bgr, "bgr24").reformat(format="yuv420p")
+        frame.pts = index
+        coded += encoder.encode(frame)
+    return [(packet.pts, bytes(packet)) for packet in coded + encoder.encode(None)]
+
+
+def without_sets(data):
+    """Return an H.264 packet's SPS and PPS, and the rest of it."""
+    units = [b"\0\0\1" + unit for unit in data.split(b"\0\0\1")[1:]]
+    sets = [unit for unit in units if unit[3] & 31 in (7, 8)]
+    return b"".join(sets), b"".join(unit for unit in units if unit not in sets)
+
+
+def video(kind, index, data, label="h264"):
+    """`kind` is FOXGLOVE, FFMPEG, or None for a CompressedImage."""
+    head, data = header(ROS2, index), np.frombuffer(data, np.uint8)
+    if kind == FOXGLOVE:
+        return ROS2.types[kind](head.stamp, head.frame_id, data, label)
+    if kind == FFMPEG:
+        return ROS2.types[kind](head, 0, 0, label, index, 0, False, data)
+    return ROS2.types["sensor_msgs/msg/CompressedImage"](head, label, data)
+
+
+def video_dive(coded, kind=FOXGLOVE, label="h264", topic="/cam/video"):
+    for sent, (index, data) in enumerate(coded):
+        yield topic, START + sent * 10**8, video(kind, index, data, label)
+
+
+def jpeg(types, index, pixels, quality=95):
+    data = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].ravel()
     return types.types["sensor_msgs/msg/CompressedImage"](header(types, index), "jpeg", data)
 
 
@@ -145,6 +202,37 @@ def make_bag(path, messages, storage="SQLITE3", compression="NONE", version=9):
     return path
 
 
+def make_mcap(path, messages, compression="NONE", *, names=None, metadata=None, more=None):
+    """Write one file as recorders without rosbag2 do. `names` respells types; `more` adds to it."""
+    with path.open("wb") as file:
+        writer, channels = Writer(file, 20_000, CompressionType[compression]), {}
+        writer.start()
+        for sequence, (topic, time, message) in enumerate(messages):
+            kind = message.__msgtype__
+            if topic not in channels:
+                text = ROS2.generate_msgdef(kind, ros_version=2)[0].encode()
+                schema = writer.register_schema((names or {}).get(kind, kind), "ros2msg", text)
+                channels[topic] = writer.register_channel(topic, "cdr", schema, metadata or {})
+            data = bytes(ROS2.serialize_cdr(message, kind))
+            writer.add_message(channels[topic], time, data, time - 7, sequence)
+        if more:
+            more(writer)
+        writer.finish()
+    return path
+
+
+def read_mcap(path):
+    """Return all that the file holds, as the mcap library reads it."""
+    with path.open("rb") as file:
+        reader = make_reader(file, validate_crcs=True)
+        return SimpleNamespace(
+            messages=list(reader.iter_messages()),
+            attachments=list(reader.iter_attachments()),
+            metadata={each.name: each.metadata for each in reader.iter_metadata()},
+            compressions={each.compression for each in reader.get_summary().chunk_indexes},
+        )
+
+
 def make_ros1_bag(path, messages, compression=None):
     writer = rosbag1.Writer(path)
     writer.chunk_threshold = 20_000
@@ -171,6 +259,14 @@ def read_bag(path):
     with AnyReader([path]) as reader:
         records = [(one.topic, time, bytes(data)) for one, time, data in reader.messages()]
         return {one.topic: one for one in reader.connections}, records
+
+
+def messages(path, topic):
+    with AnyReader([path]) as reader:
+        return [
+            (time, reader.deserialize(data, connection.msgtype))
+            for connection, time, data in reader.messages(reader.topics[topic].connections)
+        ]
 
 
 def cut(path, share):

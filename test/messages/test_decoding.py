@@ -177,7 +177,7 @@ def png_claiming(side):
         (compressed(JPEG[:-40]), "cut short"),
         (compressed(JPEG[:30]), "damaged"),
         (compressed(PNG[: len(PNG) // 2]), "damaged"),
-        (compressed(bytes(12) + PNG, "16UC1; compressedDepth png"), "neither JPEG nor PNG"),
+        (compressed(bytes(12) + PNG, "16UC1; compressedDepth png"), "is not JPEG, PNG, TIFF"),
         (compressed(cameras.jpeg_claiming(60000, 60000)), "64 megapixels"),
         (compressed(cameras.jpeg_claiming(9000, 9000)), "9000x9000"),
         (compressed(png_claiming(9000)), "9000x9000"),

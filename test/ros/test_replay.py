@@ -82,6 +82,17 @@ def test_a_longer_bag_takes_no_more_memory(tmp_path):
     assert peak(10) * 1.2 > peak(100)
 
 
+@pytest.mark.parametrize("b_frames", [0, 2])
+def test_video_is_sent_as_recorded_from_its_first_key_frame(tmp_path, b_frames):
+    coded = recordings.packets([recordings.picture(shift=n) for n in range(12)], b_frames=b_frames)
+    bag = Recording(recordings.make_bag(tmp_path / "in", recordings.video_dive(coded[2:])))
+    sent = [message for _, message in frames.messages(bag)]
+    assert {message.format for message in sent} == {"h264"}
+    for message, (_, data) in zip(sent, coded[5:], strict=True):
+        assert message.data.tobytes().endswith(data)
+    assert np.abs(next(bag.pictures())[1] - recordings.picture(shift=5).astype(int)).mean() < 3
+
+
 def test_a_frame_is_delivered_when_its_last_topic_arrives(rig):
     topics = "restored/image", "depth/relative"
     sink, camera = Sink(rig.probe, topics), Camera(rig.probe)

@@ -51,6 +51,15 @@ def test_every_frame_of_a_bag_is_accounted_for(tmp_path, model):
     assert bag.name in text and "Latency p50" in text and "Stage render" in text
 
 
+def test_a_bag_of_h264_goes_through_the_node_as_video(tmp_path, model):
+    coded = recordings.packets([recordings.picture(shift=index) for index in range(12)])
+    bag = recordings.make_bag(tmp_path / "dive", recordings.video_dive(coded[2:]))
+    (node,) = bench(tmp_path, bag, model)[1]["node"]
+    assert node["sent"] == sum(node[fate] for fate in FATES) == 7
+    assert node["delivered"] and not node["rejected"]
+    assert (node["size"], node["encoding"]) == ("64x48", "h264")
+
+
 def test_a_video_loops_at_a_chosen_rate_size_encoding_and_output(tmp_path, model, video):
     options = "--loop --rate=20 --seconds=1 --size=81x61 --encoding=jpeg --output=depth/preview"
     (node,) = bench(tmp_path, video, model, *options.split())[1]["node"]

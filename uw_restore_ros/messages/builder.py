@@ -1,5 +1,6 @@
 """Arrays to sensor_msgs messages, with the classes of either rclpy or rosbags."""
 
+import struct
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 Filled = TypeVar("Filled", bound=Payload)
 _FLOAT32 = 7  # sensor_msgs/PointField
+_DEPTH_LEVELS = 8191  # of inverse depth, from the nearest point to infinity
+HEADROOM = 256  # spare bytes before a rosbags message's data, to serialise it where it lies
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,22 @@ class Builder:
         done, data = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))
         if not done:
             raise RestoreError("JPEG cannot hold a frame with a side above 65500 pixels.")
+        return self.compressed(header, "bgr8; jpeg compressed bgr8", data)
+
+    def png(self, header: Header, grey: np.ndarray) -> CompressedImage:
+        return self.compressed(header, "mono8; png compressed ", cv2.imencode(".png", grey)[1])
+
+    def compressed_depth(self, header: Header, depth: np.ndarray) -> CompressedImage:
+        """As compressed_depth_image_transport: a PNG of `a / depth + b`, with 0 for unknown."""
+        known = np.isfinite(depth) & (depth > 0)
+        a = _DEPTH_LEVELS * float(depth[known].min()) if known.any() else 1.0
+        levels = np.rint(a / np.where(known, depth, np.inf)).astype(np.uint16)
+        data = struct.pack("<iff", 0, a, 0) + cv2.imencode(".png", levels)[1].tobytes()
+        return self.compressed(header, "32FC1; compressedDepth png", np.frombuffer(data, np.uint8))
+
+    def compressed(self, header: Header, label: str, data: np.ndarray) -> CompressedImage:
         message = self.message_class("CompressedImage")(
-            header=header, format="bgr8; jpeg compressed bgr8", data=self.sequence("B", ())
+            header=header, format=label, data=self.sequence("B", ())
         )
         return _filled(message, data)
 
@@ -121,7 +138,7 @@ def _allocate(message: Payload, size: int) -> np.ndarray:
         data.append(0)
         data *= size
     else:
-        data = message.data = np.empty(size, np.uint8)
+        data = message.data = np.empty(HEADROOM + size, np.uint8)[HEADROOM:]
     return np.frombuffer(data, np.uint8)
 
 

@@ -3,16 +3,20 @@
 import io
 from collections import defaultdict
 from contextlib import suppress
+from typing import cast
 
 import cv2
 import numpy as np
 from PIL.Image import DecompressionBombError
+from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
-from uw_restore_ros.messages.kinds import CompressedImage, Image
+from uw_restore_ros.messages.deflated import Deflated
+from uw_restore_ros.messages.kinds import CameraMessage, Image
+from uw_restore_ros.messages.packets import label_of
 from uw_restore_ros.samples import BitDepth
 
 # OpenCV names a mosaic by its second row, ROS by its first.
@@ -48,6 +52,7 @@ _YUV = np.array([[1.164, 2.018, 0.0], [1.164, -0.391, -0.813], [1.164, 0.0, 1.59
 _YUV_TO_BGR = np.column_stack([_YUV, -_YUV @ (16, 128, 128)])
 
 _JPEG, _PNG, _ANNEX_B = b"\xff\xd8", b"\x89PNG\r\n\x1a\n", b"\0\0\0\1"
+_TIFF = (b"II*\0", b"MM\0*")
 _JPEG_TAGS = (b"JFIF", b"Exif", b"AVI1")
 _COLOUR_ENCODINGS = ("rgb", "bgr", "bayer", "yu", "uyvy", "nv")  # how their names begin
 
@@ -63,7 +68,7 @@ class Decoder:
         self.lost_colour = ""  # how the last frame came to be grey, if its camera is not
         self._depths: defaultdict[str, BitDepth] = defaultdict(lambda: BitDepth(bits))
 
-    def decode(self, message: Image | CompressedImage) -> np.ndarray:
+    def decode(self, message: CameraMessage) -> np.ndarray:
         """Return the picture as HxWx3 BGR or HxW grey, in uint8 or in uint16 at full scale.
 
         The array may be a view of the message, with padded rows. Raises RestoreError for a frame
@@ -72,12 +77,16 @@ class Decoder:
         data = np.frombuffer(message.data, np.uint8)
         if not data.size:
             raise RestoreError("The frame is empty.")
-        if hasattr(message, "format"):
-            label = message.format.lower()
-            samples, conversion = _decompressed(data.tobytes(), label)
+        label = label_of(message)
+        if hasattr(message, "step"):
+            samples, conversion = _unpacked(data, cast(Image, message), label)
+        elif "zstd" in label:
+            image = Deflated.read(data.tobytes())
+            _check_size(image.width, image.height)
+            label = image.encoding.lower()
+            samples, conversion = _unpacked(image.inflated(), image, label)
         else:
-            label = message.encoding.lower()
-            samples, conversion = _unpacked(data, message, label)
+            samples, conversion = _decompressed(data.tobytes(), label)
         self.depth = self._depths[label if samples.dtype == np.uint16 else ""]
         pixels = _to_bgr(samples, conversion, self.depth)
         self.lost_colour = ""
@@ -89,12 +98,12 @@ class Decoder:
         return pixels
 
 
-def decode(message: Image | CompressedImage, *, bits: int = 0) -> np.ndarray:
+def decode(message: CameraMessage, *, bits: int = 0) -> np.ndarray:
     """Decode a frame on its own."""
     return Decoder(bits).decode(message)
 
 
-def _unpacked(data: np.ndarray, message: Image, encoding: str) -> Stored:
+def _unpacked(data: np.ndarray, message: Image | Deflated, encoding: str) -> Stored:
     if _holds_a_file(data):  # as from usb_cam, which labels raw MJPEG as yuv422
         return _decompressed(data.tobytes(), encoding)
     if encoding not in ENCODINGS:
@@ -148,7 +157,7 @@ def _check_surplus(data: np.ndarray, height: int, size: int, row: int = 0) -> No
         )
 
 
-def _packed(data: np.ndarray, message: Image, encoding: str) -> Stored:
+def _packed(data: np.ndarray, message: Image | Deflated, encoding: str) -> Stored:
     size, channels, conversion = _PACKED[encoding]
     height, width = message.height, message.width
     if channels == 2 and width % 2:
@@ -165,7 +174,7 @@ def _packed(data: np.ndarray, message: Image, encoding: str) -> Stored:
     return (samples if channels == 1 else samples.reshape(height, width, channels)), conversion
 
 
-def _planar(data: np.ndarray, message: Image, encoding: str) -> np.ndarray:
+def _planar(data: np.ndarray, message: Image | Deflated, encoding: str) -> np.ndarray:
     height, width, step = message.height, message.width, message.step or message.width
     planes = 3.0 if encoding == "nv24" else 1.5
     # Some drivers count the chroma in `step`, so that step * height is the whole frame.
@@ -187,7 +196,11 @@ def _decompressed(data: bytes, label: str) -> Stored:
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise RestoreError("The compressed frame is damaged.")
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise RestoreError(f"The frame's samples are {pixels.dtype}, not of 8 or 16 bits.")
     stored = label.partition("compressed")[2].strip()
+    if data.startswith(_TIFF):  # image_transport leaves those in the camera's order
+        stored = stored or label
     if pixels.ndim == 2:
         mosaic = label.startswith("bayer_") and not stored.startswith("mono")
         conversion = _BAYER.get(label[6:10]) if mosaic else None
@@ -199,12 +212,9 @@ def _decompressed(data: bytes, label: str) -> Stored:
 
 def _check_compressed(data: bytes, label: str) -> None:
     """Refuse, from the header alone, what would take too much memory or decode only in part."""
-    jpeg = data.startswith(_JPEG)
-    if not jpeg and not data.startswith(_PNG):
-        raise RestoreError(f"The frame (format {label[:60]!r}) is neither JPEG nor PNG.")
-    file = io.BytesIO(data)
+    file, jpeg = io.BytesIO(data), data.startswith(_JPEG)
     try:
-        header = JpegImageFile(file) if jpeg else PngImageFile(file)
+        header = _file_kind(data, label)(file)
     except DecompressionBombError as error:
         raise RestoreError(
             f"The frame claims more than {MAX_PIXELS // 10**6} megapixels."
@@ -215,6 +225,18 @@ def _check_compressed(data: bytes, label: str) -> None:
     # libjpeg would fill the missing part with grey.
     if jpeg and data.rfind(b"\xff\xd9", file.tell()) < 0:
         raise RestoreError("The JPEG frame is cut short.")
+
+
+def _file_kind(data: bytes, label: str) -> type[ImageFile]:
+    if data.startswith((_JPEG, _PNG)):
+        return JpegImageFile if data.startswith(_JPEG) else PngImageFile
+    if data.startswith(_TIFF):
+        from PIL.TiffImagePlugin import TiffImageFile  # rare, and slow to load
+
+        return TiffImageFile
+    raise RestoreError(
+        f"The frame (format {label[:60]!r}) is not JPEG, PNG, TIFF, zstd, H.264 or H.265."
+    )
 
 
 def _to_bgr(samples: np.ndarray, conversion: int | None, depth: BitDepth) -> np.ndarray:

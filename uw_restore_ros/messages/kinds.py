@@ -40,6 +40,22 @@ class CompressedImage(Payload, Protocol):
     format: str
 
 
+class CompressedVideo(Protocol):
+    timestamp: Time
+    frame_id: str
+    data: "array[int] | np.ndarray"
+    format: str
+
+
+class FfmpegPacket(Payload, Protocol):
+    encoding: str
+    pts: int
+    flags: int
+
+
+CameraMessage = Image | CompressedImage | CompressedVideo | FfmpegPacket
+
+
 class RegionOfInterest(Protocol):
     x_offset: int
     y_offset: int

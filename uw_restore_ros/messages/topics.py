@@ -2,10 +2,19 @@
 
 from posixpath import dirname, join
 
+# What image_transport's plugins add to a camera's topic, and the type that each sends.
+TRANSPORTS = {
+    "compressed": "sensor_msgs/msg/CompressedImage",
+    "zstd": "sensor_msgs/msg/CompressedImage",
+    "ffmpeg": "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
+    "foxglove": "foxglove_msgs/msg/CompressedVideo",
+}
+
 
 def raw_topic(image: str) -> str:
     """Return the topic that `image` is, or is the compressed form of."""
-    return image.removesuffix("/compressed")
+    raw, _, transport = image.rpartition("/")
+    return raw if raw and transport in TRANSPORTS else image
 
 
 def info_topic(image: str) -> str:

@@ -1,8 +1,10 @@
 """A subscription that follows its publisher's type and QoS, through restarts too."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Callable, Container, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Generic, TypeVar, cast
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -15,7 +17,29 @@ Received = TypeVar("Received")
 
 # Room for a frame to be repaired while the next ones arrive. The executor empties it at once.
 _DEPTH = 5
+_PACKET_DEPTH = 60  # video needs every packet, even when the executor is held up
 _RESTART = 0.5  # seconds of silence after which a new publisher is taken to replace the old
+
+
+Kind = type | str  # a message's class, or its name as in `foxglove_msgs/msg/CompressedVideo`
+
+
+@cache
+def message_class(kind: Kind) -> type | None:
+    """Return None if the type's package is not installed."""
+    if isinstance(kind, type):
+        return kind
+    package, _, name = kind.split("/")
+    try:
+        return getattr(import_module(f"{package}.msg"), name)
+    except (ImportError, AttributeError):
+        return None
+
+
+def _name(kind: Kind) -> str:
+    if isinstance(kind, str):
+        return kind
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
 class Follower(Generic[Received]):
@@ -24,26 +48,34 @@ class Follower(Generic[Received]):
         node: Node,
         receive: Callable[[Received], None],
         lost: Callable[[int], None] | None = None,
+        *,
+        packets: Container[Kind] = (),
     ) -> None:
+        """`packets` are the types that may carry video."""
+        self._packets = packets
         self.subscription: Subscription | None = None
         self._node, self._receive = node, receive
         self._events = subscription_events(lost)
-        self._plan: tuple[str, type, str, bool] | None = None
+        self._plan: tuple[str, Kind, str, bool] | None = None
         self._heard = self._resumed = 0.0  # the last message, and the first after a silence
         self._known: set[bytes] = set()
         self._replaced: set[bytes] = set()
 
-    def publishers(self, topic: str, kind: type) -> list[TopicEndpointInfo]:
+    def publishers(self, topic: str, kind: Kind) -> list[TopicEndpointInfo]:
         found = self._node.get_publishers_info_by_topic(topic)
-        return [each for each in found if each.topic_type == f"sensor_msgs/msg/{kind.__name__}"]
+        return [each for each in found if each.topic_type == _name(kind)]
 
-    def follow(self, candidates: Sequence[tuple[str, type]], reliability: str = "auto") -> bool:
+    def follow(self, candidates: Sequence[tuple[str, Kind]], reliability: str = "auto") -> bool:
         """Subscribe to the first published (topic, type). Return whether it has a new publisher.
 
         A best-effort subscription loses large frames from an untuned publisher, and a reliable
         one hears nothing from a best-effort publisher, so each gets its own kind.
         """
-        published = ((*each, found) for each in candidates if (found := self.publishers(*each)))
+        published = (
+            (topic, kind, found)
+            for topic, kind in candidates
+            if (found := self.publishers(topic, kind)) and message_class(kind)
+        )
         # Subscribe regardless, for drivers that publish only to a listener.
         topic, kind, found = next(published, (*candidates[0], []))
         known = self._known
@@ -56,12 +88,16 @@ class Follower(Generic[Received]):
         if plan != self._plan:
             self.stop()
             qos = QoSProfile(
-                depth=_DEPTH,
+                depth=_PACKET_DEPTH if kind in self._packets else _DEPTH,
                 reliability=ReliabilityPolicy[reliability.upper()],
                 durability=DurabilityPolicy["TRANSIENT_LOCAL" if latched else "VOLATILE"],
             )
             self.subscription = self._node.create_subscription(
-                kind, topic, self._on_message, qos, event_callbacks=self._events
+                cast(type, message_class(kind)),
+                topic,
+                self._on_message,
+                qos,
+                event_callbacks=self._events,
             )
             self._plan = plan
         return not self._known <= known

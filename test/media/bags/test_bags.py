@@ -1,7 +1,9 @@
 import shutil
 import sqlite3
 
+import cv2
 import numpy as np
+import psutil
 import pytest
 from mcap.writer import IndexType, Writer
 from recordings import (
@@ -14,6 +16,7 @@ from recordings import (
     image,
     jpeg,
     make_bag,
+    make_mcap,
     make_ros1_bag,
     picture,
     qos,
@@ -22,6 +25,8 @@ from rosbags import rosbag1
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags import bag_files, find_cameras, open_bag
+from uw_restore_ros.media.bags.cameras import sort_images
+from uw_restore_ros.media.bags.false_colour import is_false_colour
 
 KINDS = [
     *(("ROS1", compression) for compression in (None, "BZ2", "LZ4")),
@@ -171,3 +176,116 @@ def test_only_colour_cameras_are_found_and_each_once(tmp_path):
         assert find_cameras(bag, ["mono/image_raw"])[0].name == "/mono/image_raw"
         with pytest.raises(RestoreError, match=r"no images on /typo.*/mono/image_raw"):
             find_cameras(bag, ["/typo"])
+
+
+@pytest.mark.parametrize("copy", ["dive.orig.bag", "dive (1).bag", "dive.bag.orig.bag.active"])
+def test_a_copy_beside_a_bag_doubles_nothing(tmp_path, copy):
+    make_ros1_bag(tmp_path / "dive.bag", dive(ROS1), "LZ4")
+    make_ros1_bag(tmp_path / copy, dive(ROS1))
+    assert read(tmp_path) == (as_records(dive()), [])
+    with open_bag(tmp_path) as bag:
+        assert [topic.count for topic in bag.topics] == [6] * 4
+        assert "Each message is kept once" in bag.notes[0]
+
+
+def test_the_cut_original_of_a_repaired_bag_is_no_problem(tmp_path):
+    make_ros1_bag(tmp_path / "dive.bag", dive(ROS1))
+    cut(make_ros1_bag(tmp_path / "dive.orig.bag", dive(ROS1)), 0.7)
+    assert read(tmp_path) == (as_records(dive()), [])
+
+
+def test_what_only_the_second_copy_holds_is_kept(tmp_path):
+    make_ros1_bag(tmp_path / "dive.bag", (each for each in dive(ROS1) if "cam" in each[0]))
+    make_mcap(tmp_path / "dive.mcap", dive())
+    assert sorted(read(tmp_path)[0]) == sorted(as_records(dive()))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- history: 3\n  depth: 0\n  reliability: 2\n  durability: 1", ["BEST_EFFORT"]),
+        ("- reliability: best_effort", ["BEST_EFFORT"]),
+        ("{depth: 1}", ["RELIABLE"]),
+        ("[]", []),
+        ("reliable", None),
+        ("- {", None),
+    ],
+)
+def test_a_short_qos_is_completed_and_none_is_damage(tmp_path, text, expected):
+    path = make_mcap(tmp_path / "a.mcap", dive(), metadata={"offered_qos_profiles": text})
+    assert read(path) == (as_records(dive()), [])
+    with open_bag(path) as bag:
+        assert [offer.reliability.name for offer in bag.topics[0].qos] == (expected or [])
+        assert any("QoS of /pressure" in note for note in bag.notes) == (expected is None)
+
+
+@pytest.mark.parametrize("compression", ["NONE", "ZSTD", "LZ4", "BZ2"])
+def test_reading_goes_on_after_a_damaged_chunk(tmp_path, compression):
+    if compression == "BZ2":
+        path = make_ros1_bag(tmp_path / "a.bag", dive(ROS1, range(30)), compression)
+    else:
+        path = make_mcap(tmp_path / "a.mcap", dive(frames=range(30)), compression)
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 4] = b"junk"
+    path.write_bytes(data)
+    (records, [problem]), whole = read(path), as_records(dive(frames=range(30)))
+    assert "damaged" in problem
+    assert set(records) < set(whole) and len(records) > 100 and records[-1] == whole[-1]
+
+
+def test_an_mcap_converted_from_ros1_is_read_as_ros2(tmp_path):
+    with (tmp_path / "a.mcap").open("wb") as file:
+        writer = Writer(file)
+        writer.start("ros1")
+        for topic, time, message in dive(ROS1, [0]):
+            kind = message.__msgtype__
+            text = ROS1.generate_msgdef(kind)[0].encode()
+            schema = writer.register_schema(kind.replace("/msg", ""), "ros1msg", text)
+            data = bytes(ROS1.serialize_ros1(message, kind))
+            writer.add_message(writer.register_channel(topic, "ros1", schema), time, data, time)
+        writer.finish()
+    assert read(tmp_path / "a.mcap") == (as_records(dive(frames=[0])), [])
+
+
+def test_closing_a_bag_closes_what_was_half_read(tmp_path):
+    with open_bag(make(tmp_path, "MCAP", "FILE"), scratch=tmp_path) as bag:
+        next(records := bag.records())
+    assert not [file for file in psutil.Process().open_files() if str(tmp_path) in file.path]
+    assert next(records, None) is None
+
+
+def fan(code):
+    echoes = np.random.default_rng(0).exponential(40, (120, 160))
+    echoes[50:70] += 120
+    drawn = cv2.applyColorMap(cv2.convertScaleAbs(cv2.GaussianBlur(echoes, (0, 0), 3)), code)
+    return drawn * cv2.ellipse(
+        np.zeros_like(drawn), (80, 119), (115, 115), 0, 230, 310, [1] * 3, -1
+    )
+
+
+def test_sonars_are_known_by_name_or_by_their_colour_map(tmp_path):
+    in_sonar_frame = image(ROS2, 0, picture())
+    in_sonar_frame.header.frame_id = "fls_link"
+    others = {
+        "/oculus/drawn_sonar": image(ROS2, 0, picture()),
+        "/m750d/image": in_sonar_frame,
+        "/fan/image": image(ROS2, 0, fan(cv2.COLORMAP_INFERNO)[..., ::-1], "rgb8"),
+        "/scan/image/compressed": jpeg(ROS2, 0, fan(cv2.COLORMAP_JET), 80),
+    }
+    cameras = dict.fromkeys(
+        ["/polaris/image", "/sonar_rig/camera/image"], image(ROS2, 0, picture())
+    )
+    path = make_bag(tmp_path / "in", [(name, 1, m) for name, m in (others | cameras).items()])
+    with open_bag(path) as bag:
+        found = sort_images(bag)
+        assert [topic.name for topic in found.cameras] == list(cameras)
+        assert {topic.name for topic in found.others} == others.keys()
+        assert find_cameras(bag, ["/fan/image"])[0].name == "/fan/image"
+
+
+def test_no_real_photograph_is_taken_for_a_colour_map(test_data):
+    files = [
+        file for name in ("u45", "turbid", "open_water") for file in (test_data / name).rglob("*")
+    ]
+    photos = [cv2.imread(str(file)) for file in files if file.suffix in (".png", ".jpg")][:80]
+    assert photos and not any(map(is_false_colour, photos))

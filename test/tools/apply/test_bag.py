@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from applying import apply, contents
+from rclpy.validate_full_topic_name import validate_full_topic_name
 from recordings import (
     ROS1,
     ROS2,
@@ -18,10 +19,10 @@ from recordings import (
     jpeg,
     make_bag,
     make_ros1_bag,
+    messages,
     picture,
     read_bag,
 )
-from rosbags.highlevel import AnyReader
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.media.recording import Recording
@@ -30,14 +31,6 @@ ADDED = {
     *("restored/image", "restored/camera_info", "backscatter/image", "backscatter/camera_info"),
     *("depth/relative", "depth/preview", "depth/camera_info"),
 }
-
-
-def messages(path, topic):
-    with AnyReader([path]) as reader:
-        return [
-            (time, reader.deserialize(data, connection.msgtype))
-            for connection, time, data in reader.messages(reader.topics[topic].connections)
-        ]
 
 
 def restored_topics(path):
@@ -77,12 +70,12 @@ def test_added_messages_hold_the_engines_result_with_the_cameras_stamps(tmp_path
 
 def test_the_bag_has_what_humble_and_jazzy_read(tmp_path):
     """As in rosbag2's metadata_io.cpp, yaml.hpp, qos.cpp and sqlite_storage.cpp."""
-    apply(make_bag(tmp_path / "in", dive(), "MCAP", version=9), tmp_path / "out")
+    apply(make_bag(tmp_path / "in", dive(), version=9), tmp_path / "out")
     metadata = yaml.safe_load((tmp_path / "out/metadata.yaml").read_text())
     metadata = metadata["rosbag2_bagfile_information"]
     assert (metadata["version"], metadata["storage_identifier"]) == (8, "sqlite3")
-    for key in ("compression_format", "compression_mode", "ros_distro"):
-        assert metadata[key] == ""
+    assert metadata["compression_format"] == metadata["compression_mode"] == ""
+    assert metadata["ros_distro"] == "rosbags"
     assert metadata["custom_data"] == {}
     assert metadata["starting_time"] == {"nanoseconds_since_epoch": START}
     assert metadata["duration"] == {"nanoseconds": 5 * 10**8 + 3}
@@ -143,7 +136,7 @@ def test_each_camera_gets_names_of_its_own_even_when_restored_again(tmp_path):
 def test_options_choose_the_topic_bits_transport_and_view(tmp_path):
     grey = image(ROS2, 0, np.full((48, 64), 4095, np.uint16), "mono16")
     source = make_bag(tmp_path / "in", [("/mono/image", 1, grey)])
-    assert "/mono/image. Name one with --topic" in apply(source, tmp_path / "out", status=1)
+    assert "/mono/image (grey). Name one with --topic" in apply(source, tmp_path / "out", status=1)
     options = ["--topic=/mono/image", "--bits=12", "--transport=both", "--side-by-side"]
     apply(source, tmp_path / "out", "--strength=0", *options)
     assert messages(tmp_path / "out", "/mono/restored/image")[0][1].data.min() == 255
@@ -204,4 +197,34 @@ def test_a_camera_whose_every_frame_is_refused_gives_the_cause(tmp_path):
     frame = image(ROS2, 0, picture())
     frame.step = 3
     source = make_bag(tmp_path / "in", [("/image_raw", 1, frame)])
-    assert "step is 3" in apply(source, tmp_path / "out", status=1)
+    told = apply(source, tmp_path / "out", status=1)
+    assert "step is 3" in told and "no colour camera" not in told
+
+
+def test_a_refused_camera_beside_a_good_one_is_an_error_and_depth_is_not(tmp_path):
+    bad = ("/rear/image_raw", START, image(ROS2, 0, picture(), "nonsense"))
+    told = apply(make_bag(tmp_path / "in", [bad, *dive()]), tmp_path / "out", status=1)
+    assert "error: No frame of /rear/image_raw can be read. Unknown encoding 'nonsense'" in told
+    assert "/sonar/image (depth or other numbers)" in told
+    assert len(messages(tmp_path / "out", "/cam/restored/image")) == 6
+
+
+def test_names_that_ros2_forbids_are_changed_and_reported(tmp_path):
+    names = "/sonar/3d_points", "/sonar/n3d_points", "/dvl-a50/data", "/a//b/", "/tiefe/größe"
+    others = [(name, START, ROS1.types["std_msgs/msg/UInt8"](n)) for n, name in enumerate(names)]
+    camera = "/4k/image_raw", START, image(ROS1, 0, picture())
+    source = make_ros1_bag(tmp_path / "in.bag", [*others, camera])
+    told = apply(source, tmp_path / "out", "--topic=/4k/image_raw")
+    topics, records = read_bag(tmp_path / "out")
+    for name in topics:
+        validate_full_topic_name(name)
+    kept = {name: data[-1] for name, _, data in records if len(data) == 5}
+    assert kept == {
+        "/sonar/n3d_points_2": 0,
+        "/sonar/n3d_points": 1,
+        "/dvl_a50/data": 2,
+        "/a/b": 3,
+        "/tiefe/gr__e": 4,
+    }
+    assert "/sonar/3d_points is now /sonar/n3d_points_2" in told
+    assert "/n4k/restored/image" in topics

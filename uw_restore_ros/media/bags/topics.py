@@ -1,22 +1,26 @@
 """What a bag records about a topic, and what each kind of storage file has to provide."""
 
+import re
+import sqlite3
+import struct
 from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
+from mcap.exceptions import McapError
+from mcap.records import Attachment, Metadata
 from rosbags.interfaces import Qos
-from rosbags.typesys import Stores, get_typestore
-from rosbags.typesys.store import Typestore
+from rosbags.rosbag1 import ReaderError
+from zstandard import ZstdError
 
-# Jazzy's standard messages. Where Humble's differ they lack a last field, which it passes over.
-TYPES = get_typestore(Stores.ROS2_JAZZY)
-
-
-def describe(types: Typestore, name: str) -> tuple[str, str]:
-    """Return a type's definition and hash, as a ROS 2 bag records them."""
-    return types.generate_msgdef(name, ros_version=2)[0], types.hash_rihs01(name)
+# What the parsers raise for bytes that are not as they should be. lz4's is RuntimeError.
+DAMAGE = (
+    *(EOFError, KeyError, ValueError, RuntimeError, struct.error),
+    *(McapError, ReaderError, sqlite3.DatabaseError, ZstdError),
+)
+_LONGEST_NAME = 240  # rmw's limit, less room for a number
 
 
 @dataclass(unsafe_hash=True)
@@ -25,22 +29,55 @@ class Topic:
 
     name: str
     type: str
+    serialization: str = "cdr"
+    variant: bytes = field(default=b"", repr=False)  # outside ROS, one name may have many schemas
     qos: list[Qos] = field(default_factory=list, compare=False)
-    definition: str = field(default="", compare=False, repr=False)  # .msg or IDL text, if known
+    definition: bytes = field(default=b"", compare=False, repr=False)
+    language: str = field(default="", compare=False)  # of the definition, such as ros2msg
     digest: str = field(default="", compare=False)
-    serialization: str = field(default="cdr", compare=False)
+    metadata: dict[str, str] = field(default_factory=dict, compare=False)  # an MCAP channel's
+    former_name: str = field(default="", compare=False)  # if ROS 2 forbids the recorded one
     count: int = field(default=0, compare=False)
 
 
-class Storage(Protocol):
-    """One file of a bag. Both methods go as far as the file allows, and then raise."""
+class Record(NamedTuple):
+    topic: Topic
+    time: int  # when it was recorded, in nanoseconds
+    data: bytes | memoryview
+    sent: int | None = None  # MCAP also keeps when it was published, and a count
+    sequence: int = 0
 
-    path: Path
-    topics: dict[int, Topic]  # by the file's own ids
-    counts: Counter[int]
+
+Stored = tuple[int, int, bytes, int | None, int]  # a Record, with the file's id for its topic
+
+
+class Storage:
+    """One file of a bag. `scan` and `messages` go as far as the file allows, and then raise."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.topics: dict[int, Topic] = {}  # by the file's own ids
+        self.counts: Counter[int] = Counter()
+        self.offers: dict[int, str] = {}  # each topic's QoS, where that is recorded as text
+        self.compression = self.profile = ""  # as MCAP names them
+        self.description = ""  # the file's own copy of metadata.yaml
+        self.damage: Exception | None = None  # of a chunk that reading went past
 
     def scan(self) -> None:
-        """Fill in `topics` and `counts`."""
+        """Fill in the fields above."""
+        raise NotImplementedError
 
-    def messages(self, ids: Container[int]) -> Iterator[tuple[int, int, bytes]]:
-        """Yield (id, nanoseconds, data) in the order recorded, without loading an index."""
+    def messages(self, ids: Container[int]) -> Iterator[Stored]:
+        """Yield these topics' messages in the order recorded, without loading an index."""
+        raise NotImplementedError
+
+    def extras(self) -> Iterator[Attachment | Metadata]:
+        yield from ()
+
+
+def legal_name(name: str) -> str:
+    """Return the nearest name that ROS 2 allows: `/sonar/3d-points` is `/sonar/n3d_points`."""
+    words = (re.sub(r"[^A-Za-z0-9_]", "_", word) for word in name.split("/") if word)
+    # An underscore in front would hide the topic.
+    legal = "/".join("n" * word[0].isdigit() + word for word in words) or "unnamed"
+    return ("/" * name.startswith("/") + legal)[:_LONGEST_NAME].rstrip("/")

@@ -1,43 +1,53 @@
 """Writing a ROS 2 bag that Humble and later releases play.
 
-Storage is SQLite, since Humble's MCAP plugin is a separate install. Metadata is version 8, the
-last whose QoS is a string of numbered policies: Humble reads no other kind, and Jazzy reads both.
-rosbags' own writer is not used because it needs every type's definition, and takes `#`, `?` and
-`%` in a path for parts of an address.
+Metadata is version 8, the last whose QoS is a string of numbered policies: Humble reads no other
+kind, and Jazzy reads both.
 """
 
-import sqlite3
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import yaml
 from rosbags.rosbag2.metadata import dump_qos_v8
-from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
 
-from uw_restore_ros.media.bags.topics import Topic, describe
+from uw_restore_ros.media.bags.mcap_writer import McapSink
+from uw_restore_ros.media.bags.reader import Bag
+from uw_restore_ros.media.bags.sqlite_writer import SqliteSink
+from uw_restore_ros.media.bags.topics import Topic
+from uw_restore_ros.media.bags.types import described
 
+METADATA = "metadata.yaml"
 _VERSION = 8
-_HUMBLE = get_typestore(Stores.ROS2_HUMBLE)  # the last release to record no definitions
-# No journal, as an unfinished bag is thrown away. Large pages suit images.
-_SETTINGS = "PRAGMA page_size = 65536; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-
-
-def bag_file_names(name: str) -> tuple[str, str]:
-    """Return the files that make up a bag called `name`."""
-    return f"{name}_0.db3", "metadata.yaml"
 
 
 class BagWriter:
-    """Writes the bag `name` into an existing folder."""
+    """Writes one storage file into an existing folder, and `METADATA` unless it is `alone`."""
 
-    def __init__(self, folder: Path, name: str) -> None:
-        self._storage, self._metadata = (folder / file for file in bag_file_names(name))
-        self._database = sqlite3.connect(self._storage)
-        self._database.executescript(_SETTINGS + Sqlite3Writer.SQLITE_SCHEMA)
+    def __init__(
+        self,
+        folder: Path,
+        name: str,
+        *,
+        like: Bag | None = None,
+        alone: bool = False,
+        large_pages: bool = True,
+    ) -> None:
+        """`name` ends in .mcap, which takes its compression and extras from `like`, or in .db3."""
+        mcap = name.lower().endswith(".mcap")
+        self._path = folder / (name if mcap or name.endswith(".db3") else f"{name}_0.db3")
+        self._recorded, self._alone = like.recorded if like else {}, alone
+        self._sink = (
+            McapSink(self._path, like)
+            if mcap and like
+            else SqliteSink(self._path, large_pages=large_pages)
+        )
         self._ids: dict[Topic, int] = {}
         self._entries: dict[int, dict[str, str]] = {}
         self._counts: Counter[int] = Counter()
+        self._start, self._end = 1 << 64, 0
 
     def __enter__(self) -> "BagWriter":
         return self
@@ -47,51 +57,56 @@ class BagWriter:
             if not failure:
                 self._finish()
         finally:
-            self._database.close()
+            self._sink.close()
 
     def add(self, topic: Topic) -> int:
         """List a topic, even if no message follows."""
-        if topic in self._ids:
-            return self._ids[topic]
-        definition, digest = topic.definition, topic.digest
-        if not definition and topic.type in _HUMBLE.fielddefs:
-            definition, digest = describe(_HUMBLE, topic.type)
-        if definition and all(other.type != topic.type for other in self._ids):
-            encoding = "ros2idl" if "\nIDL: " in definition else "ros2msg"
-            row = (topic.type, encoding, definition, digest)
-            self._database.execute("INSERT INTO message_definitions VALUES (NULL,?,?,?,?)", row)
-        key = self._ids[topic] = len(self._ids) + 1
-        entry = self._entries[key] = {
-            "name": topic.name,
-            "type": topic.type,
-            "serialization_format": topic.serialization,
-            "offered_qos_profiles": dump_qos_v8(topic.qos),
-            "type_description_hash": digest,
-        }
-        self._database.execute("INSERT INTO topics VALUES (?,?,?,?,?,?)", (key, *entry.values()))
+        if key := self._ids.get(topic):
+            return key
+        full, offers = topic, dump_qos_v8(topic.qos)
+        if topic.serialization == "cdr" and not topic.definition and topic.type in _humble().types:
+            full = described(topic, _humble())
+        key = self._ids[topic] = self._sink.add(full, offers)
+        # rosbag2 refuses a bag that lists more than one serialisation.
+        if topic.serialization == "cdr":
+            self._entries[key] = {
+                "name": topic.name,
+                "type": topic.type,
+                "serialization_format": topic.serialization,
+                "offered_qos_profiles": offers,
+                "type_description_hash": full.digest,
+            }
         return key
 
-    def write(self, topic: Topic, nanoseconds: int, data: bytes | memoryview) -> None:
+    def write(
+        self,
+        topic: Topic,
+        time: int,
+        data: bytes | memoryview,
+        sent: int | None = None,
+        sequence: int = 0,
+    ) -> None:
         key = self.add(topic)
-        self._database.execute("INSERT INTO messages VALUES (NULL,?,?,?)", (key, nanoseconds, data))
+        self._sink.write(key, time, data, time if sent is None else sent, sequence)
         self._counts[key] += 1
+        if time < self._start:
+            self._start = time
+        if time > self._end:
+            self._end = time
 
     def _finish(self) -> None:
-        start, end = (
-            self._database.execute(f"SELECT {edge}(timestamp) FROM messages").fetchone()[0] or 0
-            for edge in ("min", "max")
-        )
+        start = min(self._start, self._end)
 
         def span() -> dict[str, object]:  # made anew, or YAML would write an alias
             return {
                 "starting_time": {"nanoseconds_since_epoch": start},
-                "duration": {"nanoseconds": end - start},
-                "message_count": self._counts.total(),
+                "duration": {"nanoseconds": self._end - start},
+                "message_count": sum(self._counts[key] for key in self._entries),
             }
 
         metadata = {
             "version": _VERSION,
-            "storage_identifier": "sqlite3",
+            "storage_identifier": self._sink.identifier,
             **span(),
             "topics_with_message_count": [
                 {"topic_metadata": entry, "message_count": self._counts[key]}
@@ -99,15 +114,21 @@ class BagWriter:
             ],
             "compression_format": "",
             "compression_mode": "",
-            "relative_file_paths": [self._storage.name],
-            "files": [{"path": self._storage.name, **span()}],
-            "custom_data": {},
-            "ros_distro": "",
+            "relative_file_paths": [self._path.name],
+            "files": [{"path": self._path.name, **span()}],
+            "custom_data": self._recorded.get("custom_data") or {},
+            "ros_distro": self._recorded.get("ros_distro") or "",
         }
-        row = (_VERSION, _yaml(metadata))
-        self._database.execute("INSERT INTO metadata VALUES (NULL,?,?)", row)
-        self._database.commit()
-        self._metadata.write_text(_yaml({"rosbag2_bagfile_information": metadata}), "utf-8")
+        self._sink.finish(_VERSION, _yaml(metadata))
+        if not self._alone:
+            text = _yaml({"rosbag2_bagfile_information": metadata})
+            self._path.with_name(METADATA).write_text(text, "utf-8")
+
+
+@cache
+def _humble() -> Typestore:
+    """The last release to record no definitions."""
+    return get_typestore(Stores.ROS2_HUMBLE)
 
 
 def _yaml(value: dict[str, object]) -> str:

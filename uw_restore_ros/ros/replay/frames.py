@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -13,9 +14,14 @@ from rclpy.serialization import deserialize_message
 from std_msgs.msg import Header
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.media.bags import Bag
+from uw_restore_ros.media.bags.types import HEADER, ros_type
 from uw_restore_ros.media.recording import Recording, Size
+from uw_restore_ros.media.streams.parameter_sets import ParameterSets
 from uw_restore_ros.messages.builder import Builder
 from uw_restore_ros.messages.kinds import CompressedImage, Image
+from uw_restore_ros.messages.packets import VideoPacket, video_packet
+from uw_restore_ros.messages.video import PENDING, VideoDecoder, has_picture
 
 Timed = tuple[float, Any]  # seconds, and an Image, CompressedImage or CameraInfo of rclpy
 Item = TypeVar("Item")
@@ -38,7 +44,8 @@ def messages(
     """Stream a recording, from its first frame that can be read.
 
     Unless a size or encoding is given, a bag's frames stay as recorded, broken ones too, and
-    `with_info` adds their CameraInfo.
+    `with_info` adds their CameraInfo. Video of any type goes as CompressedImage, which needs no
+    further package.
     """
     if recording.is_bag and not (size or encoding):
         return _recorded(recording, with_info)
@@ -46,13 +53,39 @@ def messages(
 
 
 def _recorded(bag: Recording, with_info: bool) -> Iterator[Timed]:
-    start = bag.first_time()
+    start, video = bag.first_time(), _Video()
     for seconds, topic, data in bag.records(with_info=with_info):
-        kind = getattr(sensor_msgs.msg, topic.type.rpartition("/")[2])
-        if seconds < start and kind is not sensor_msgs.msg.CameraInfo:
-            continue
-        with suppress(RuntimeError):  # not a whole message, so no camera could have sent it
-            yield seconds, deserialize_message(bytes(data), kind)
+        kind = getattr(sensor_msgs.msg, ros_type(topic).rpartition("/")[2], None)
+        with suppress(RestoreError, RuntimeError):  # not whole, so no camera could have sent it
+            if kind is sensor_msgs.msg.CameraInfo:
+                yield seconds, deserialize_message(bytes(data), kind)
+            elif packet := video_packet(Bag.message(topic, data), HEADER):
+                yield from video.messages(seconds, packet)
+            elif kind and seconds >= start:
+                yield seconds, deserialize_message(bytes(data), kind)
+
+
+class _Video:
+    """Passes on a video from its first key frame, with a picture, SPS and PPS in each message."""
+
+    def __init__(self) -> None:
+        self._sets, self._decoder = ParameterSets(), VideoDecoder()
+        self._opening: deque[tuple[float, VideoPacket]] = deque(maxlen=PENDING)
+
+    def messages(self, seconds: float, packet: VideoPacket) -> Iterator[Timed]:
+        packet = packet._replace(data=self._sets.completed(packet.codec, packet.data))
+        if has_picture(packet):
+            self._opening.append((seconds, packet))
+        if not self._decoder.started:
+            if not (pictures := self._decoder.decode(packet)):
+                return
+            while self._opening[0][1] is not pictures[0].packet:
+                self._opening.popleft()
+        while self._opening:
+            seconds, (header, codec, data, _) = self._opening.popleft()
+            label = codec.replace("hevc", "h265").replace("libdav1d", "av1")
+            payload = np.frombuffer(data, np.uint8)
+            yield seconds, _BUILDER.compressed(Header(frame_id=header.frame_id), label, payload)
 
 
 def encoded(bgr: np.ndarray, encoding: str) -> Image | CompressedImage:

@@ -1,107 +1,135 @@
 """The node's work for one camera of a bag."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import count
-from posixpath import dirname, join
-
-import numpy as np
+from contextlib import closing, suppress
+from itertools import islice
+from statistics import fmean
+from typing import NamedTuple
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.live.canvas import restore_onto
-from uw_restore_ros.media.bags import TYPES, Bag, Topic, camera_decoder
-from uw_restore_ros.media.bags.cameras import COMPRESSED
+from uw_restore_ros.media.bags import Bag, Record, Topic
+from uw_restore_ros.media.bags.frames import CameraPicture, primed
+from uw_restore_ros.media.bags.types import IMAGE, ros_type
+from uw_restore_ros.media.bags.video_writer import VideoMessages
 from uw_restore_ros.messages import topics
-from uw_restore_ros.messages.builder import Builder
 from uw_restore_ros.messages.calibration import Calibration
-from uw_restore_ros.messages.kinds import Header, stamp_seconds
+from uw_restore_ros.messages.kinds import stamp_seconds
 from uw_restore_ros.messages.outputs import Jpeg, Outgoing
+from uw_restore_ros.tools.apply.bag_plan import MAPS, Footage, Form, plan
+from uw_restore_ros.tools.apply.bag_store import BUILDER, RestoredFrame, Store
 from uw_restore_ros.tools.apply.job import RESTORED, Job
 
-Decoded = tuple[Header, np.ndarray]
+# Messages that give a camera's bit rate. A video's varies most, and cannot be steered later.
+_MEASURED: dict[Form, int | None] = {"raw": 5, "compressed": 100, "video": None}
 
-_BUILDER = Builder.for_rosbags(TYPES)
-_VIEW = "side_by_side/image/compressed"
-_KINDS = {**topics.TOPICS, _VIEW: "CompressedImage"}
-_JPEG = Jpeg(quality=95)  # a record to keep, where the node's JPEG is a preview for the tether
-_PICTURES = {
-    "raw": (topics.RESTORED,),
-    "compressed": (topics.COMPRESSED,),
-    "both": (topics.RESTORED, topics.COMPRESSED),
-}
-_BESIDES = (
-    *(topics.RELATIVE, topics.BACKSCATTER, topics.PREVIEW),
-    *(topics.RESTORED_INFO, topics.BACKSCATTER_INFO, topics.DEPTH_INFO),
-)
+
+class RawFrame(NamedTuple):
+    camera: "BagCamera"
+    time: int  # of the record that completed it
+    earned: int  # the camera's bytes since its last frame
+    picture: CameraPicture
 
 
 class BagCamera:
-    def __init__(self, job: Job, bag: Bag, topic: Topic, taken: set[str]) -> None:
-        """Choose names for the outputs that are not in `taken`, and add them to it."""
-        self.topic = topic
-        self.restored = self.rejected = 0
-        self.rejection = ""  # the cause of the first
-        self._job, self._restorer = job, job.restorer()
-        self._decoder = camera_decoder(bag, topic, job.bits)
-        self._fitting = ""
+    """`decode`, `restore` and `store` may each have a thread of their own."""
 
-        same = "compressed" if topic.type == COMPRESSED else "raw"
-        self._wanted = _PICTURES.get(job.transport, _PICTURES[same]) + _BESIDES
-        self.namespace = _free_namespace(topics.raw_topic(topic.name), taken)
-        self._topics = {
-            name: Topic(join(self.namespace, name), f"sensor_msgs/msg/{kind}")
-            for name, kind in _KINDS.items()
-        }
-        taken.update(output.name.strip("/") for output in self._topics.values())
+    def __init__(self, job: Job, bag: Bag, topic: Topic, taken: set[str]) -> None:
+        """`taken` is the names that the outputs must not have, and gains those that they do."""
+        self.topic, self._job, self._restorer = topic, job, job.restorer()
+        self._decoder, first = primed(bag, topic, job.bits)
+        self._messages = self._restored = self._rejected = self._time = self._earned = 0
+        self._rejection = self._fitting = ""
 
         self.info = Topic(topics.info_topic(topic.name), "sensor_msgs/msg/CameraInfo")
         self._calibration: Calibration | None = None
         # Drivers publish it after the image, so the first frame would go without.
-        if first := next(bag.records([self.info]), None):
-            self.calibrate(first[2])
+        if record := next(bag.read([self.info]), None):
+            self.calibrate(record)
 
-    def calibrate(self, data: bytes) -> None:
+        self._footage = self._measured(bag, first)
+        self._plan = plan(job, self._footage)
+        self._check_model()
+        video = None
+        if "video" in self._plan.forms:
+            video = VideoMessages(topic, self._decoder.last, self._plan.picture_bytes, job.crf)
+        self.store = Store(topic, self._plan, video, taken)
+
+    def _measured(self, bag: Bag, first: CameraPicture) -> Footage:
+        form: Form = "raw" if ros_type(self.topic) == IMAGE else "compressed"
+        if self._decoder.is_video and form != "raw":
+            form = "video"
+        with closing(bag.read([self.topic])) as records:
+            mean = fmean(len(record.data) for record in islice(records, _MEASURED[form]))
+        height, width = first.pixels.shape[:2]
+        return Footage(form, (width, height), self.topic.count, mean, bool(self._calibration))
+
+    def _check_model(self) -> None:
+        if (self._job.bag_maps or "").strip().lower() != "all":
+            for name in self._plan.asked:
+                model = self._restorer.model
+                if not (model.has_findings if MAPS[name].topic == topics.HAZE else model.has_depth):
+                    raise RestoreError(f"The model {model.name} gives no {name}.")
+
+    def calibrate(self, record: Record) -> None:
         with suppress(RestoreError):
-            self._calibration = Calibration.from_message(Bag.message(self.info, data))
+            self._calibration = Calibration.from_message(Bag.message(self.info, record.data))
 
-    def decode(self, data: bytes) -> Decoded | None:
-        """Return a record's header and pixels, or None for a frame that the node would drop."""
+    def decode(self, record: Record) -> list[RawFrame]:
+        """Return the frames that a record completes: none if the node would drop it."""
+        self._messages += 1
+        self._time, self._earned = record.time, self._earned + len(record.data)
         try:
-            message = Bag.message(self.topic, data)
-            return message.header, self._decoder.decode(message)
+            return self._frames(self._decoder.pictures(Bag.message(self.topic, record.data)))
         except RestoreError as error:
-            self.rejected += 1
-            self.rejection = self.rejection or str(error)
-            return None
+            self._rejected += 1
+            self._rejection = self._rejection or str(error)
+            return []
 
-    def restore(self, header: Header, raw: np.ndarray) -> list[tuple[Topic, memoryview]]:
-        outgoing = Outgoing(_BUILDER, header, raw, self._wanted, self._calibration, _JPEG)
+    def last_frames(self) -> list[RawFrame]:
+        return self._frames(self._decoder.last_pictures())
+
+    def _frames(self, pictures: list[CameraPicture]) -> list[RawFrame]:
+        if not pictures:
+            return []
+        earned, self._earned = self._earned // len(pictures), 0
+        return [RawFrame(self, self._time, earned, picture) for picture in pictures]
+
+    def restore(self, frame: RawFrame) -> RestoredFrame:
+        header, raw = frame.picture
+        outgoing = Outgoing(BUILDER, header, raw, [topics.RESTORED], self._calibration, Jpeg())
         result = restore_onto(outgoing.canvas, self._restorer, raw, stamp_seconds(header))
         outgoing.finish(result)
-        made = {self._topics[name]: outgoing.message(name) for name in self._wanted}
-        if self._job.side_by_side:
-            view = self._job.pictures(raw, result)[RESTORED]
-            made[self._topics[_VIEW]] = _BUILDER.jpeg(header, view, _JPEG.quality)
+        view = self._job.pictures(raw, result)[RESTORED] if self._job.side_by_side else None
         if self._calibration and not self._fitting:
             self._fitting = self._calibration.fitting(raw.shape[1], raw.shape[0])
-        self.restored += 1
-        return [(to, TYPES.serialize_cdr(each, to.type)) for to, each in made.items() if each]
+        self._restored += 1
+        return RestoredFrame(frame.time, frame.earned, header, outgoing, result, view)
+
+    def problems(self) -> Iterator[str]:
+        name = self.topic.name
+        if self._rejected:
+            yield f"{self._rejected} frame(s) of {name} were only copied. {self._rejection}"
+        if self._decoder.damaged:
+            yield f"{self._decoder.damaged} frame(s) of {name} were recorded with errors."
 
     def notes(self) -> Iterator[str]:
-        target = join(self.namespace, "restored")
-        yield f"Restored {self.restored} frames of {self.topic.name} to {target}."
-        yield from filter(
-            None, (self._decoder.depth.note, self._decoder.lost_colour, self._fitting)
-        )
+        name, frames = self.topic.name, self._decoder.frames
+        yield f"Restored {self._restored} frames of {name} to {' and '.join(self.store.pictures)}."
+        if unused := self._messages - self._restored - self._rejected:
+            yield f"{unused} of its messages give no picture, as before a video's first key frame."
+        yield from filter(None, (frames.depth.note, frames.lost_colour, self._fitting))
+        if savings := list(self._savings()):
+            yield f"To stay within three times the input, {', and '.join(savings)}."
 
-
-def _free_namespace(camera: str, taken: set[str]) -> str:
-    """Return the camera's namespace, as for the node, unless the outputs would meet other topics.
-
-    They would with two cameras in it, with a depth camera's topics, or in a bag restored before.
-    """
-    for attempt in count():
-        namespace = (dirname(camera), camera)[attempt] if attempt < 2 else f"{camera}_{attempt}"
-        if taken.isdisjoint(join(namespace, name).strip("/") for name in _KINDS):
-            break
-    return namespace
+    def _savings(self) -> Iterator[str]:
+        forms, limited = self._plan.forms, self._plan.least_room is not None
+        if "video" in forms:
+            yield "the picture is H.264 (--transport compressed gives JPEG)"
+        elif limited and self._footage.form == "raw" and "raw" not in forms:
+            yield "the picture is JPEG (--transport raw gives raw)"
+        elif (quality := self.store.lowest_quality) < 90:
+            yield f"JPEG quality goes down to {quality} (--transport compressed keeps 95)"
+        if (left := self._plan.left_out) and self._restorer.model.has_depth:
+            every = ",".join([*self._plan.maps, *left])
+            yield f"these maps are left out: {', '.join(left)} (--maps {every} stores them)"

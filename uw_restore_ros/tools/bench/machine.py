@@ -17,6 +17,7 @@ import pynvml
 # A Jetson's GPU answers no NVML usage query. This file holds its load in thousandths.
 JETSON_LOAD = Path("/sys/devices/platform/gpu.0/load")
 JETSON_MODEL = Path("/proc/device-tree/model")
+CPU_INFO = Path("/proc/cpuinfo")  # Linux only
 
 
 @cache
@@ -30,12 +31,14 @@ def _gpu() -> Any:
 
 
 def describe_machine() -> dict[str, Any]:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    lines = CPU_INFO.read_text().splitlines() if CPU_INFO.exists() else []
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
     return {
         "board": JETSON_MODEL.read_text().rstrip("\0") if JETSON_MODEL.exists() else None,
-        "cpu": next(names, platform.machine()),
-        "cores": len(os.sched_getaffinity(0)),
+        "cpu": next(names, platform.processor() or platform.machine()),
+        "cores": len(os.sched_getaffinity(0))
+        if hasattr(os, "sched_getaffinity")
+        else os.cpu_count(),
         "memory_mb": round(psutil.virtual_memory().total / 1e6),
         "gpu": pynvml.nvmlDeviceGetName(_gpu()) if _gpu() else None,
         "python": platform.python_version(),
@@ -56,7 +59,8 @@ def gpu_use() -> tuple[float | None, float | None]:
 
 
 def _shared_mb(pid: int) -> float:
-    found = re.search(r"RssShmem:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    status = Path(f"/proc/{pid}/status")  # Linux only
+    found = re.search(r"RssShmem:\s*(\d+)", status.read_text() if status.exists() else "")
     return int(found[1]) * 1024 / 1e6 if found else 0.0
 
 

@@ -13,7 +13,6 @@ from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.recording import Recording, Size
 from uw_restore_ros.messages import topics as names
-from uw_restore_ros.messages.decoding import decode
 from uw_restore_ros.messages.kinds import Message
 from uw_restore_ros.ros.replay.frames import messages, opening, paced
 from uw_restore_ros.ros.replay.rig import RELAY, Playback, Rig, open_rig, restore_node
@@ -84,7 +83,7 @@ class Replay:
                 return {"asked_hz": rate} | figures, run
 
             figures, run = search(trial, self.rate) if self.search else trial(self.rate)
-        height, width = decode(first).shape[:2]
+        height, width = next(self.recording.pictures(self.size))[1].shape[:2]
         return {
             "model": subject.model,
             "backend": subject.backend,

@@ -1,0 +1,37 @@
+"""Cameras that publish video, or image_transport's other formats."""
+
+import cameras
+import numpy as np
+import pytest
+from recordings import packets, picture
+from rig import SCENE, compressed, difference, pixels
+from sensor_msgs.msg import CompressedImage
+
+PARAMETERS = {"strength": 0.0}
+PICTURES = [picture(64, 96, 8 * index) for index in range(20)]
+
+
+@pytest.mark.parametrize(("codec", "label"), [("libx264", "h264"), ("libx265", "h265")])
+def test_a_late_join_waits_for_a_key_frame_and_a_burst_ends_in_the_right_picture(
+    running, codec, label
+):
+    coded = [compressed(data, label) for _, data in packets(PICTURES, codec, key_interval=20)]
+    heard = running.listen("restored/image")
+    camera = running.publisher("image_raw/compressed", CompressedImage)
+    running.says("no key frame", lambda: running.send(camera, coded[7]))
+    assert not heard
+
+    def burst():
+        for index, message in enumerate(coded):
+            message.header.stamp.nanosec = index
+            running.send(camera, message)
+
+    running.until(lambda: any(each.header.stamp.nanosec == 19 for each in heard), burst)
+    for each in heard:
+        assert difference(pixels(each), PICTURES[each.header.stamp.nanosec]) < 3
+
+
+def test_the_zstd_topic_is_found_beside_the_cameras_name(running):
+    frame = compressed(cameras.zstd(cameras.raw_fields(SCENE, "rgb8")), "zstd")
+    answer = running.exchange(running.publisher("image_raw/zstd", CompressedImage), frame)
+    assert np.array_equal(pixels(answer), SCENE)

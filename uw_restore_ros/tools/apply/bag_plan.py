@@ -1,0 +1,125 @@
+"""What to store of each frame of a bag's camera, and in which form.
+
+By default a camera's new topics take at most twice its own bytes, so a bag at most triples.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from uw_restore_ros.engine.result import SMALL_SIDE, fitted
+from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.messages import topics
+from uw_restore_ros.tools.apply.job import Job
+
+Form = Literal["raw", "compressed", "video"]
+
+GROWTH = 1.9  # of the camera's own bytes; the rest of 2 is for the file's index and padding
+OVERHEAD = 60  # bytes that a storage file spends on a message
+_ALWAYS = 500_000  # bytes that any camera may add, however few its frames
+_INFO = 450  # bytes of a CameraInfo
+# What a picture needs. Restoring a JPEG makes it up to 1.3 times as large at the same quality.
+_JPEG_GROWTH, _VIDEO_GROWTH = 1.3, 1.6
+_BEST_JPEG, _FAIR_JPEG = 0.4, 0.1  # bytes a pixel
+
+
+class Map(NamedTuple):
+    topic: str
+    info: str = ""  # its CameraInfo
+    transport: str = ""  # what image_transport adds to the name of its compressed form
+    side: int = 0  # the longer one, at most
+    raw: float = 0  # bytes a pixel
+    compressed: float = 0  # the same, on real dives
+
+
+MAPS = {
+    "backscatter": Map(topics.BACKSCATTER, topics.BACKSCATTER_INFO, "compressed", 160, 3, 0.1),
+    "preview": Map(topics.PREVIEW, topics.DEPTH_INFO, "compressed", SMALL_SIDE, 3, 0.1),
+    "depth": Map(topics.RELATIVE, topics.DEPTH_INFO, "compressedDepth", SMALL_SIDE, 4, 1.1),
+    "open_water": Map(topics.OPEN_WATER, topics.DEPTH_INFO, "compressed", SMALL_SIDE, 1, 0.03),
+    "haze": Map(topics.HAZE),
+}
+_USUAL = ("backscatter", "preview", "depth")  # in the order in which they get room
+_FORMS: dict[str, tuple[Form, ...]] = {
+    "raw": ("raw",),
+    "compressed": ("compressed",),
+    "both": ("raw", "compressed"),
+}
+
+
+class Footage(NamedTuple):
+    """What a camera recorded."""
+
+    form: Form
+    size: tuple[int, int]  # width, height
+    frames: int
+    frame_bytes: float  # on average
+    has_info: bool
+
+
+@dataclass
+class Plan:
+    forms: tuple[Form, ...]  # of the restored picture
+    compressed_maps: bool
+    maps: list[str] = field(default_factory=list)
+    asked: list[str] = field(default_factory=list)  # those of `maps` that need not fit
+    left_out: list[str] = field(default_factory=list)  # for lack of room
+    least_room: float | None = None  # bytes for any frame; None if the size is not limited
+    picture_bytes: float = 0  # left for a frame's picture, on average
+
+
+def chosen_maps(text: str | None) -> list[str] | None:
+    """Read `--maps`, which also takes the topics' names. None is the usual maps."""
+    if text is None:
+        return None
+    names = {each.topic: name for name, each in MAPS.items()}
+    words = re.findall(r"[^\s,;]+", text.lower().replace("-", "_"))
+    if words in (["all"], ["none"]):
+        return list(MAPS) if words == ["all"] else []
+    chosen = [names.get(word.strip("/"), word) for word in words]
+    if not chosen or not MAPS.keys() >= set(chosen):
+        raise RestoreError(
+            f"--maps takes all, none, or any of {', '.join(MAPS)} with commas between, "
+            f"not {text!r}."
+        )
+    return list(dict.fromkeys(chosen))
+
+
+def plan(job: Job, footage: Footage) -> Plan:
+    chosen = chosen_maps(job.bag_maps)
+    asked = list(dict.fromkeys([*(chosen or ()), *job.map_files]))
+    usual = [name for name in _USUAL if chosen is None and name not in asked]
+    if forms := _FORMS.get(job.transport):
+        return Plan(forms, footage.form != "raw" and "raw" not in forms, asked + usual, asked)
+
+    least = _ALWAYS / footage.frames
+    room = max(GROWTH * footage.frame_bytes, least) - _INFO * footage.has_info
+    form, need = _picture(footage, room)
+    made = Plan((form,), footage.form != "raw", list(asked), asked, least_room=least)
+    for name in usual:
+        cost = _map_bytes(MAPS[name], footage, made.compressed_maps)
+        if need + cost <= room:
+            made.maps.append(name)
+            room -= cost
+        else:
+            made.left_out.append(name)
+    made.picture_bytes = room - 2 * OVERHEAD
+    return made
+
+
+def _picture(footage: Footage, room: float) -> tuple[Form, float]:
+    """Return the plainest form that fits, and the bytes that it needs."""
+    pixels = footage.size[0] * footage.size[1]
+    if footage.form == "raw" and 3 * pixels <= room:
+        return "raw", 3 * pixels
+    if footage.form != "video":
+        return "compressed", min(_JPEG_GROWTH * footage.frame_bytes, _BEST_JPEG * pixels)
+    if _FAIR_JPEG * pixels <= room:
+        return "compressed", _FAIR_JPEG * pixels
+    return "video", _VIDEO_GROWTH * footage.frame_bytes
+
+
+def _map_bytes(kind: Map, footage: Footage, compressed: bool) -> float:
+    width, height = fitted(footage.size, kind.side)
+    headers = 2 * OVERHEAD + 600 * compressed + _INFO * footage.has_info
+    return width * height * (kind.compressed if compressed else kind.raw) + headers
