@@ -11,7 +11,7 @@ def generate_launch_description() -> LaunchDescription:
         "stream",
         # Only one program can receive on a port, and 5600 is the pilot's.
         default_value="udp://0.0.0.0:5700",
-        description="udp://0.0.0.0:PORT for RTP H.264 sent here, or an rtsp:// address.",
+        description="udp://0.0.0.0:PORT for video sent here, or an rtsp:// address.",
     )
     restore = IncludeLaunchDescription(str(shipped("launch") / "restore.launch.py"))
     return LaunchDescription([stream, restore])

@@ -11,7 +11,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "uw_restore_ros"
 SOURCES = {path: ast.parse(path.read_bytes()) for path in sorted(PACKAGE.rglob("*.py"))}
 # Each may import those before it. "" is the modules at the top of the package.
-LAYERS = ["", "engine", "messages", "media", "live", "ros", "tools"]
+LAYERS = ["", "engine", "messages", "media", "live", "web", "ros", "tools"]
 ROS = {"rclpy", "ament_index_python", "rcl_interfaces", "launch", "launch_ros"}
 
 
@@ -45,7 +45,9 @@ def test_no_two_classes_share_a_name():
     assert not [name for name, count in Counter(n.name for n in classes).items() if count > 1]
 
 
-@pytest.mark.parametrize("module", ["live.settings", "ros.arguments", "tools.node"])
+@pytest.mark.parametrize(
+    "module", ["live.settings", "ros.arguments", "tools.node", "tools.live.command"]
+)
 def test_launch_files_and_help_wait_for_no_large_library(module):
     code = f"import sys, uw_restore_ros.{module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -23,5 +23,15 @@ def cache() -> Path:
 
 
 def assembled_models() -> Path:
-    """Return the folder for models that took a download, which no cache cleaner should touch."""
+    """Return the folder for models that took a download."""
+    return _lasting()
+
+
+def web_token() -> Path:
+    """Return the file that keeps the page's address the same from one dive to the next."""
+    return _lasting() / "web-token"
+
+
+def _lasting() -> Path:
+    """No cache cleaner touches this."""
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "uw_restore"

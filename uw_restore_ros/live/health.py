@@ -20,6 +20,20 @@ def remarks(pipeline: Pipeline) -> list[Remark]:
     return sorted(_remarks(pipeline), key=lambda remark: remark.level, reverse=True)
 
 
+class News:
+    """Tells which remarks were not made in the last minute, so that flapping fills no log."""
+
+    def __init__(self) -> None:
+        self._said: dict[str, float] = {}
+
+    def among(self, remarks: list[Remark]) -> list[Remark]:
+        now = time.monotonic()
+        self._said = {text: seen for text, seen in self._said.items() if now - seen < 60}
+        new = [remark for remark in remarks if remark.text not in self._said]
+        self._said |= {remark.text: now for remark in remarks}
+        return new
+
+
 def figures(pipeline: Pipeline) -> dict[str, str]:
     """Rates and stage times in these run from the last call."""
     restorer, tally = pipeline.supervisor.restorer, pipeline.tally
@@ -45,6 +59,8 @@ def _remarks(pipeline: Pipeline) -> Iterator[Remark]:
     restorer = supervisor.restorer
     if restorer and pipeline.settings.clarity and not restorer.model.has_findings:
         yield Remark(Level.WARN, f"{restorer.model.name} has model format 1, and ignores clarity.")
+    if restorer and pipeline.settings.hold_water and not restorer.model.water_size:
+        yield Remark(Level.WARN, f"{restorer.model.name} makes no estimate of the water to hold.")
     for output in pipeline.outputs if pipeline.active else ():
         yield from output.remarks()
     if not (since := pipeline.listening_since):
@@ -58,5 +74,5 @@ def _remarks(pipeline: Pipeline) -> Iterator[Remark]:
     if min(tally.since("received"), time.monotonic() - since) > _PATIENCE:
         yield Remark(Level.WARN, pipeline.source.why_silent())
     if tally.lately("rejected"):
-        yield Remark(Level.WARN, "Bad frames are being dropped: see last_rejection.")
+        yield Remark(Level.WARN, "Bad frames are being dropped.")
     yield from pipeline.source.remarks()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uw_restore_ros.live.tally import Tally
+from uw_restore_ros.media.streams.coded import CodedPicture
 from uw_restore_ros.messages.calibration import Calibration
 from uw_restore_ros.messages.kinds import Header
 
@@ -22,6 +23,7 @@ class Frame(NamedTuple):
 class Inbox:
     def __init__(self) -> None:
         self.tally = Tally()
+        self.keep: Callable[[CodedPicture], None] | None = None  # gets a stream as it was sent
         self._changed = threading.Condition()
         self._frame: Frame | None = None
         self._closed = False

@@ -21,19 +21,19 @@ class Pipeline:
         outputs: Sequence[Output],
         settings: Settings,
     ) -> None:
-        self.source, self.supervisor, self.outputs = source, supervisor, outputs
+        self.source, self.supervisor, self.outputs = source, supervisor, list(outputs)
         self.settings = settings  # replace it to change them
         self.tally = inbox.tally
         self.active = False
         self.listening_since: float | None = None  # on time.monotonic; None while idle
-        self._inbox = inbox
+        self.inbox = inbox
         self._thread = threading.Thread(target=self._run, name="frames", daemon=True)
         self._thread.start()
 
-    def poll(self) -> None:
-        """Listen to the source while, and only while, someone listens to an output."""
+    def poll(self, *, always: bool = False) -> None:
+        """Listen to the source `always`, or only while someone listens to an output."""
         heard = [output.poll() for output in self.outputs]
-        if self.active and any(heard):
+        if self.active and (always or any(heard)):
             self.listening_since = self.listening_since or time.monotonic()
             self.source.listen(self.settings)
         else:
@@ -43,11 +43,11 @@ class Pipeline:
     def close(self) -> None:
         self.active = False
         self.source.stop()
-        self._inbox.close()
+        self.inbox.close()
         self._thread.join(0.5)
 
     def _run(self) -> None:
-        for frame in iter(self._inbox.take, None):
+        for frame in iter(self.inbox.take, None):
             try:
                 fate = self._process(frame, self.settings)
             except Exception as error:  # nothing may end this thread

@@ -7,7 +7,9 @@ from typing import NamedTuple, TypeVar
 from uw_restore_ros.errors import RestoreError
 
 Value = TypeVar("Value", str, int, float, bool)
+Adjustment = float | bool  # of a setting that the pilot's page may change
 _KINDS = {str: "text, in quotes if it looks like a number", bool: "true or false"}
+_SECRET = ("stream", "stream_out")  # they may hold a password
 
 
 class Setting(NamedTuple):
@@ -57,6 +59,8 @@ class Settings:
     clarity: float = _setting(0.0, "More local contrast, and a lift for dark scenes.", (0, 1))
     mask_file: str = _setting("", "A picture that is black on what to leave out.", live=False)
     smoothing: float = _setting(1.0, "Time constant of the water, seconds; 0 is off.", (0, 60))
+    hold_water: bool = _setting(False, "Keep the estimate of the water as it is now.")
+    water_file: str = _setting("", "A saved water, in place of the estimate.", live=False)
 
     transport: str = _setting(
         "auto", "Which camera topic to read.", choices=("auto", "raw", "compressed")
@@ -73,7 +77,12 @@ class Settings:
         "", "Path or URL of a file that replaces camera_info.", live=False
     )
     calibration_camera: str = _setting("", "Which camera, if that file holds several.", live=False)
-    stream: str = _setting("", "udp://ADDRESS:PORT or rtsp://... replaces image_raw.", live=False)
+    stream: str = _setting(
+        "",
+        "udp://ADDRESS:PORT, rtsp://..., usb:NUMBER, a file or `simulated` replaces image_raw.",
+        live=False,
+    )
+    stream_loop: bool = _setting(False, "Play a file again and again.", live=False)
     stream_credentials_file: str = _setting(
         "", "File that holds USER:PASSWORD for RTSP.", live=False
     )
@@ -85,6 +94,16 @@ class Settings:
     topside_max_rate: float = _setting(
         0.0, "Greatest rate of the JPEG, preview and backscatter, Hz; 0 is no cap.", (0, 1000)
     )
+
+    stream_out: str = _setting(
+        "", "Send H.264 to udp://HOST:PORT or rtsp://..., with commas between.", live=False
+    )
+    stream_out_bitrate: float = _setting(8.0, "Greatest bit rate of that, Mbit/s.", (0.1, 100))
+    stream_out_max_width: int = _setting(0, "Its greatest width; 0 is the camera's.", (0, 16384))
+    record_file: str = _setting("", "Record to this .mkv, .mp4 or .ts from the start.", live=False)
+    record_folder: str = _setting(".", "Where the page records, without that file.", live=False)
+    web: str = _setting("", "[HOST:]PORT of the pilot's page.", live=False)
+    web_max_width: int = _setting(1280, "Greatest width of the page's picture.", (160, 16384))
 
     metric_depth: bool = _setting(False, "Offer depth/image and depth/points.", live=False)
     range_frame: str = _setting(
@@ -101,9 +120,11 @@ class Settings:
     diagnostics_period: float = _setting(1.0, "Seconds between reports.", (0.05, 60), live=False)
 
     def __post_init__(self) -> None:
+        if type(self.web) is int:  # as ROS reads web:=8700
+            object.__setattr__(self, "web", str(self.web))
         for name, setting in SETTINGS.items():
             if not setting.accepts(value := getattr(self, name)):
-                given = "" if name == "stream" else f", not {value!r}"  # it may hold a password
+                given = "" if name in _SECRET else f", not {value!r}"
                 raise RestoreError(f"{name} must be {setting.allowed}{given}.")
             object.__setattr__(self, name, type(setting.default)(value))
         if 0 < self.significant_bits < 8:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from uw_restore_ros import RestoreError, Restorer, Result
 from uw_restore_ros.engine.backends import GPU_BACKENDS
 from uw_restore_ros.engine.model import Model, load_model
+from uw_restore_ros.engine.water_file import read_water
 from uw_restore_ros.live.canvas import restore_onto
 from uw_restore_ros.live.settings import Settings
 
@@ -33,17 +35,34 @@ class Outcome(NamedTuple):
 
 
 class Supervisor:
-    def __init__(self, log: Callable[[str], object], mask: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        log: Callable[[str], object],
+        mask: np.ndarray | None = None,
+        water_file: Path | None = None,
+    ) -> None:
         self.choice: Choice | None = None  # what the restorers in use were loaded for
         self.backend_reason = ""
         self.load_failure = self.gpu_failure = ""  # each stays until the next load
         self.failure = ""  # of the last frame, which was then passed on raw
         self.last = Outcome()  # of the last frame
-        self._log, self._mask = log, mask
+        self._log, self._mask, self._water_file = log, mask, water_file
         self._restorers: list[Restorer] = []  # the one in use, then its stand-in
         self._latest: threading.Event | None = None
         self._lock = threading.Lock()
         self._loading = threading.Lock()  # one load at a time, as each takes much memory
+
+    @classmethod
+    def with_files(
+        cls, log: Callable[[str], object], settings: Settings, find: Callable[[str], Path]
+    ) -> "Supervisor":
+        """Use the mask and the water that the settings name."""
+        mask = None
+        if settings.mask_file:
+            from uw_restore_ros.media.photos.mask import read_mask  # loads Pillow's readers
+
+            mask = read_mask(find(settings.mask_file))
+        return cls(log, mask, find(settings.water_file) if settings.water_file else None)
 
     @property
     def restorer(self) -> Restorer | None:
@@ -73,6 +92,7 @@ class Supervisor:
         for restorer in self._restorers:
             restorer.strength, restorer.smoothing = settings.strength, settings.smoothing
             restorer.clarity = settings.clarity if restorer.model.has_findings else 0
+            restorer.hold_water = settings.hold_water and bool(restorer.model.water_size)
             try:
                 result = restore_onto(canvas, restorer, raw, stamp)
             except Exception as error:  # drivers raise classes of their own
@@ -88,7 +108,10 @@ class Supervisor:
         return None
 
     def _open(self, model: str | Model, backend: str, choice: Choice) -> Restorer:
-        return Restorer(model, backend, threads=choice.threads, mask=self._mask)
+        restorer = Restorer(model, backend, threads=choice.threads, mask=self._mask)
+        if self._water_file:
+            restorer.water = read_water(self._water_file, restorer.model)
+        return restorer
 
     def _in_background(self, load: Callable[[], None]) -> None:
         def in_turn() -> None:
@@ -113,6 +136,8 @@ class Supervisor:
     def _load_best(self, choice: Choice, request: threading.Event) -> None:
         """Serve from the CPU at once, since a GPU back end may take minutes to build."""
         model = load_model(choice.model)
+        if self._water_file:
+            read_water(self._water_file, model)  # or each back end would be blamed for it
         restorers: list[Restorer] = []
         failures: list[str] = []
         for backend in ("cpu", *GPU_BACKENDS):

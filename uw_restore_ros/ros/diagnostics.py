@@ -1,7 +1,5 @@
 """The report on /diagnostics (REP 107). Each new remark is also logged, once."""
 
-import time
-
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
@@ -14,7 +12,7 @@ class Diagnostics:
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         self._node, self._pipeline = node, pipeline
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._logged: dict[str, float] = {}
+        self._news = health.News()
         self._rejected = "0"
 
     def publish(self) -> None:
@@ -37,16 +35,12 @@ class Diagnostics:
         self._publisher.publish(report)
 
     def _log(self, remarks: list[Remark]) -> None:
-        """Log what has not been said in the last minute, so that flapping fills no disk."""
-        now, logger = time.monotonic(), self._node.get_logger()
-        self._logged = {text: seen for text, seen in self._logged.items() if now - seen < 60}
-        for level, text in remarks:
-            if text not in self._logged:
-                # rclpy ties a severity to each line that logs.
-                if level == Level.ERROR:
-                    logger.error(text)
-                elif level == Level.WARN:
-                    logger.warning(text)
-                else:
-                    logger.info(text)
-            self._logged[text] = now
+        logger = self._node.get_logger()
+        for level, text in self._news.among(remarks):
+            # rclpy ties a severity to each line that logs.
+            if level == Level.ERROR:
+                logger.error(text)
+            elif level == Level.WARN:
+                logger.warning(text)
+            else:
+                logger.info(text)

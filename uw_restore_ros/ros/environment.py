@@ -4,6 +4,7 @@ import ctypes
 import os
 import random
 import socket
+import sys
 from importlib import metadata
 
 from uw_restore_ros.errors import RestoreError
@@ -61,6 +62,8 @@ def exported_profiles() -> set[str]:
 
 def tune_allocator() -> None:
     """Apply the allocator settings, whose variables glibc reads only at start-up."""
+    if sys.platform != "linux":
+        return
     for name in ALLOCATOR.keys() - os.environ.keys():
         ctypes.CDLL(None).mallopt(*ALLOCATOR[name])
 

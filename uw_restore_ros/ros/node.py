@@ -1,9 +1,10 @@
 """The lifecycle node: live/'s pipeline, between a ROS source and the topics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import partial
+from queue import SimpleQueue
 
-import numpy as np
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
@@ -16,7 +17,7 @@ from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.live.ends import Source
 from uw_restore_ros.live.inbox import Inbox
 from uw_restore_ros.live.pipeline import Pipeline
-from uw_restore_ros.live.settings import Settings
+from uw_restore_ros.live.settings import Adjustment, Settings
 from uw_restore_ros.live.supervisor import Choice, Supervisor
 from uw_restore_ros.messages.calibration_file import read_calibration
 from uw_restore_ros.ros import parameters
@@ -33,12 +34,21 @@ class RestoreNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("uw_restore")
         settings, inbox = parameters.declare(self), Inbox()
-        self._supervisor = Supervisor(self.get_logger().info, _mask(settings))
+        self._supervisor = Supervisor.with_files(self.get_logger().info, settings, file_at)
         source, output = (
             self._source(inbox, settings),
             TopicOutput(self, settings, self._supervisor),
         )
         self._pipeline = Pipeline(source, inbox, self._supervisor, [output], settings)
+        self._asked: SimpleQueue[Mapping[str, Adjustment]] = SimpleQueue()
+        self._wake = self.create_guard_condition(self._set_asked)
+        self._station = ExitStack()
+        if settings.stream_out or settings.record_file or settings.web:
+            from uw_restore_ros.web.station import open_station  # loads FFmpeg
+
+            # Printed, since the page's address holds its token and /rosout crosses the network.
+            say = partial(print, flush=True)
+            self._station.enter_context(open_station(self._pipeline, self._ask, say))
         diagnostics = Diagnostics(self, self._pipeline)
         self.add_on_set_parameters_callback(self._on_parameters)
         for service in self.services:
@@ -58,6 +68,7 @@ class RestoreNode(LifecycleNode):
 
     def close(self) -> None:
         self._pipeline.close()
+        self._station.close()
         self.destroy_node()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -84,9 +95,9 @@ class RestoreNode(LifecycleNode):
         calibration = read_calibration(file_at(file), camera) if file else None
         if not settings.stream:
             return TopicSource(self, inbox, calibration)
-        from uw_restore_ros.live.stream_source import StreamSource  # loads FFmpeg
+        from uw_restore_ros.live.sources import open_source  # loads FFmpeg
 
-        return StreamSource(inbox, settings, calibration, self._header)
+        return open_source(inbox, settings, calibration, self._header)
 
     def _header(self, age: float, frame_id: str) -> Header:
         stamp = Time(nanoseconds=max(self.get_clock().now().nanoseconds - round(age * 1e9), 0))
@@ -94,6 +105,16 @@ class RestoreNode(LifecycleNode):
 
     def _choice(self) -> Choice:
         return Choice.of(self._pipeline.settings)
+
+    def _ask(self, values: Mapping[str, Adjustment]) -> None:
+        """Have the executor's thread set parameters for the page's."""
+        self._asked.put(values)
+        self._wake.trigger()
+
+    def _set_asked(self) -> None:
+        while not self._asked.empty():
+            values = self._asked.get()
+            self.set_parameters([Parameter(name, value=value) for name, value in values.items()])
 
     def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         before, values = self._choice(), {change.name: change.value for change in changes}
@@ -116,14 +137,6 @@ class RestoreNode(LifecycleNode):
             self._pipeline.settings = self._pipeline.settings.changed(values)
             undo = (name for name in values if values[name] != before[name])
             self.set_parameters([Parameter(name, value=values[name]) for name in undo])
-
-
-def _mask(settings: Settings) -> np.ndarray | None:
-    if not settings.mask_file:
-        return None
-    from uw_restore_ros.media.photos.mask import read_mask  # loads Pillow's readers
-
-    return read_mask(file_at(settings.mask_file))
 
 
 def _change_state(

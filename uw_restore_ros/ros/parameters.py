@@ -4,7 +4,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 
 from uw_restore_ros.live.settings import SETTINGS, Setting, Settings, refuse_misspellings
-from uw_restore_ros.media.streams.address import parse_address
+from uw_restore_ros.media.streams.address import is_address, parse_address, parse_destinations
 
 
 def declare(node: Node) -> Settings:
@@ -19,7 +19,8 @@ def declare(node: Node) -> Settings:
         )
     settings = Settings().changed(given)
     shown = vars(settings).copy()
-    if settings.stream:
+    shown["stream_out"] = ",".join(map(str, parse_destinations(settings.stream_out)))
+    if is_address(settings.stream):
         shown["stream"] = str(parse_address(settings.stream, settings.stream_credentials_file))
     for name, setting in SETTINGS.items():
         node.declare_parameter(name, shown[name], _describe(setting), ignore_override=True)

@@ -13,6 +13,7 @@ from uw_restore_ros.tools.bench.command import bench
 from uw_restore_ros.tools.demo.command import demo
 from uw_restore_ros.tools.doctor.command import doctor
 from uw_restore_ros.tools.engine import engine
+from uw_restore_ros.tools.live.command import live
 from uw_restore_ros.tools.model import model
 from uw_restore_ros.tools.node import PASS_THROUGH, node
 
@@ -34,9 +35,10 @@ def about(
         ),
     ] = False,
 ) -> None:
-    """Take the water out of underwater images, video, bags and ROS 2 topics."""
+    """Take the water out of an underwater camera, and of images, video, bags and ROS 2 topics."""
 
 
+app.command()(live)
 app.command()(demo)
 app.command()(apply)
 app.command()(model)

@@ -1,72 +1,98 @@
-"""H.264 pictures out of RTP packets (RFC 3550 and RFC 6184).
+"""Pictures out of RTP packets (RFC 3550), in whichever codec they turn out to be.
 
-FFmpeg's receiver is not used. It holds each picture until the next begins, and it also takes the
-following UDP port, which on a BlueROV belongs to another stream.
+FFmpeg's receiver is not used. It must be told the codec, which BlueOS's packets do not name. It
+holds each picture until the next begins. And it takes the following UDP port too, which on a
+BlueROV belongs to another stream.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-_START = b"\0\0\0\1"
-_AGGREGATE, _FRAGMENT = 24, 28  # STAP-A and FU-A
+from uw_restore_ros.media.streams import rtp_jpeg, rtp_units
+from uw_restore_ros.media.streams.coded import H264, HEVC, MJPEG, CodedPicture, Coding
+from uw_restore_ros.media.streams.sequence import Packet
+
+CLOCK = 90_000  # Hz
 _MAX_BYTES = 16 << 20  # of one coded picture
 
 
-class Depacketiser:
-    def __init__(self) -> None:
-        self._picture = bytearray()
-        self._fragments = bytearray()
-        self._identity = b""
-        self._expected = 0
+class PayloadFormat(NamedTuple):
+    fits: Callable[[bytes], bool]  # whether a payload's header could be this codec's
+    join: Callable[[list[bytes]], bytes]  # an empty payload stands for lost packets
 
-    def push(self, packet: bytes) -> Iterator[bytes]:
-        """Take the next packet, and yield the pictures that it completes, in Annex B form."""
-        payload = _payload(packet)
-        if not payload:
+
+_FORMATS = {
+    H264: PayloadFormat(rtp_units.fits_h264, rtp_units.join_h264),
+    HEVC: PayloadFormat(rtp_units.fits_hevc, rtp_units.join_hevc),
+    MJPEG: PayloadFormat(rtp_jpeg.fits, rtp_jpeg.join),
+}
+
+
+class Depacketiser:
+    def __init__(self, complain: Callable[[str], object] = lambda problem: None) -> None:
+        """`complain` is told of each picture that cannot be read."""
+        self._complain = complain
+        self._payloads: list[bytes] = []
+        self._bytes = 0
+        self._last = Packet(b"", 0.0)
+        self._coding = H264
+
+    def push(self, packet: Packet) -> Iterator[CodedPicture]:
+        """Take the next packet, and yield the pictures that it completes."""
+        if not (payload := payload_of(packet.data)):
             return
-        number, identity = int.from_bytes(packet[2:4], "big"), packet[4:12]  # time and sender
-        if identity != self._identity:
+        if packet.data[4:12] != self._last.data[4:12]:  # time and sender
             yield from self._finish()  # its last packet was lost
-        if number != self._expected or len(self._fragments) > _MAX_BYTES:
-            self._fragments.clear()
-        self._identity, self._expected = identity, (number + 1) % 65536
-        for unit in self._units(payload):
-            self._picture += _START + unit
-        if packet[1] & 0x80 or len(self._picture) > _MAX_BYTES:  # the marker ends a picture
+        elif packet.number != (self._last.number + 1) % 65536:
+            self._payloads.append(b"")
+        self._payloads.append(payload)
+        self._last, self._bytes = packet, self._bytes + len(packet.data)
+        if packet.data[1] & 0x80 or self._bytes > _MAX_BYTES:  # the marker ends a picture
             yield from self._finish()
 
-    def _units(self, payload: bytes) -> Iterator[bytes]:
-        kind = payload[0] & 0x1F
-        if 0 < kind < _AGGREGATE:
-            yield payload
-        elif kind == _AGGREGATE:
-            at = 1
-            while size := int.from_bytes(payload[at : at + 2], "big"):
-                yield payload[at + 2 : at + 2 + size]
-                at += 2 + size
-        elif kind == _FRAGMENT and len(payload) > 2:
-            first, last = payload[1] & 0x80, payload[1] & 0x40
-            if first:
-                self._fragments = bytearray([payload[0] & 0xE0 | payload[1] & 0x1F])
-            if self._fragments:
-                self._fragments += payload[2:]
-                if last:
-                    yield bytes(self._fragments)
-                    self._fragments.clear()
+    def _finish(self) -> Iterator[CodedPicture]:
+        payloads, self._payloads, self._bytes = self._payloads, [], 0
+        if not payloads:
+            return
+        header = self._last.data
+        if not (coding := self._recognise([each for each in payloads if each])):
+            self._complain(
+                f"RTP packets of payload type {header[1] & 0x7F} arrive, but they are not H.264, "
+                "H.265 or MJPEG. Set the camera to one of those"
+            )
+            return
+        self._coding = coding
+        try:
+            data = _FORMATS[coding].join(payloads)
+        except ValueError as error:
+            self._complain(str(error))
+            return
+        if data:
+            seconds = int.from_bytes(header[4:8], "big") / CLOCK
+            yield CodedPicture(coding, data, self._last.arrival, seconds)
 
-    def _finish(self) -> Iterator[bytes]:
-        if self._picture:
-            yield bytes(self._picture)
-            self._picture.clear()
+    def _recognise(self, payloads: list[bytes]) -> Coding | None:
+        """Take the codec that most of the headers fit. In a tie, that of the last picture wins."""
+        best, most = None, len(payloads) // 2
+        for coding in (self._coding, *_FORMATS):
+            if (fitting := sum(map(_FORMATS[coding].fits, payloads))) > most:
+                best, most = coding, fitting
+            if most == len(payloads):
+                break
+        return best
 
 
-def is_video(packet: bytes) -> bool:
-    """Whether it is RTP with a dynamic payload type, as H.264 has, and not RTCP or a stray."""
-    return len(packet) >= 12 and packet[0] >> 6 == 2 and packet[1] & 0x7F >= 96
+def is_rtp(data: bytes) -> bool:
+    return len(data) >= 12 and data[0] >> 6 == 2 and not is_rtcp(data)
 
 
-def _payload(packet: bytes) -> bytes:
-    """Strip the header, its extension and the padding. Anything but RTP video gives nothing."""
-    if not is_video(packet):
+def is_rtcp(data: bytes) -> bool:
+    return len(data) >= 4 and data[0] >> 6 == 2 and 192 <= data[1] < 224  # RFC 5761
+
+
+def payload_of(packet: bytes) -> bytes:
+    """Strip the header, its extension and the padding. Anything but RTP gives nothing."""
+    if not is_rtp(packet):
         return b""
     start = 12 + 4 * (packet[0] & 0x0F)
     if packet[0] & 0x10:

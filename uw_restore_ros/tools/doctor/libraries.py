@@ -18,6 +18,7 @@ LIBRARIES = {
     "cv2": "OpenCV",
     "numba": "Numba",
     "av": "PyAV",
+    "aiohttp.web": "aiohttp",
     "PIL.Image": "Pillow",
     "google.protobuf.message": "Protobuf",
     "mcap.reader": "MCAP",

@@ -1,0 +1,86 @@
+"""MPEG-TS in UDP datagrams (ITU-T H.222.0)."""
+
+import time
+from collections.abc import Iterator
+
+import av
+
+from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.media.streams.coded import CodedPicture
+from uw_restore_ros.media.streams.feed import Link, demuxed
+from uw_restore_ros.media.streams.sequence import Packet
+
+TS_SIZE = 188
+_SYNC, _STUFFING = 0x47, 0x1FFF
+# A parser would hold each picture for another frame.
+_OPTIONS = {"fflags": "+noparse+nofillin", "analyzeduration": "1", "scan_all_pmts": "0"}
+_PATIENCE = 3.0  # seconds without a picture after which the tracks are looked for again
+
+
+class TransportStream:
+    """Recognises its datagrams, which FFmpeg cuts in mid-packet, and counts lost packets."""
+
+    def __init__(self) -> None:
+        self.lost = 0  # at least: a track's counter has only four bits
+        self._rest = b""
+        self._counters: dict[int, int] = {}
+
+    def push(self, datagram: bytes) -> bytes:
+        """Return the whole packets that this completes, or nothing if it is no MPEG-TS."""
+        if not datagram:
+            return b""
+        data = self._rest + datagram
+        data = data if in_step(data) else _from_first_packet(datagram)
+        end = len(data) - len(data) % TS_SIZE
+        self._rest = data[end:]
+        for at in range(0, end, TS_SIZE):
+            track, flags = (data[at + 1] & 0x1F) << 8 | data[at + 2], data[at + 3]
+            if track != _STUFFING and flags & 0x10:  # it has a payload
+                step = (flags - self._counters.get(track, flags)) % 16
+                self.lost += max(step - 1, 0)
+                self._counters[track] = flags
+        return data[:end]
+
+
+def in_step(data: bytes) -> bool:
+    return len(data) >= TS_SIZE and set(data[::TS_SIZE]) == {_SYNC}
+
+
+def _from_first_packet(datagram: bytes) -> bytes:
+    """Find the packets after a loss. Fewer than five marks in step could be chance."""
+    if in_step(datagram):
+        return datagram
+    start = 0
+    while 0 < (start := datagram.find(_SYNC, start + 1, TS_SIZE)) < len(datagram) - 5 * TS_SIZE:
+        if in_step(datagram[start:]):
+            return datagram[start:]
+    return b""
+
+
+def pictures_in(packets: Iterator[Packet], link: Link) -> Iterator[CodedPicture]:
+    """FFmpeg learns the tracks only as it opens, so it opens again when they may have changed."""
+    while not (pipe := _Datagrams(packets, link)).ended:
+        try:
+            with av.open(pipe, "r", format="mpegts", options=_OPTIONS) as container:
+                yield from demuxed(container, link)
+        except (av.FFmpegError, RestoreError):
+            link.complain("MPEG-TS arrives, but it holds no video that can be decoded")
+
+
+class _Datagrams:
+    """Packets as a file for FFmpeg to read."""
+
+    def __init__(self, packets: Iterator[Packet], link: Link) -> None:
+        self._packets, self._link, self._opened = packets, link, time.monotonic()
+        self._rest = self._next()
+        self.ended = not self._rest
+
+    def read(self, size: int) -> bytes:
+        if time.monotonic() - max(self._opened, self._link.decoded) > _PATIENCE:
+            return b""
+        data = self._rest or self._next()
+        self._rest = data[size:]
+        return data[:size]
+
+    def _next(self) -> bytes:
+        return next((packet.data for packet in self._packets), b"")

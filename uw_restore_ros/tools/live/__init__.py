@@ -1,0 +1,1 @@
+"""`uw-restore live`."""
