@@ -15,7 +15,7 @@ from uw_restore_ros.live.ends import Level
 from uw_restore_ros.live.inbox import Inbox
 from uw_restore_ros.live.pipeline import Pipeline
 from uw_restore_ros.live.settings import Settings
-from uw_restore_ros.live.stream_source import StreamSource
+from uw_restore_ros.live.sources import open_source
 from uw_restore_ros.live.supervisor import Choice, Supervisor
 
 NOISE = np.random.default_rng(0).integers(0, 30, (48, 64, 1), np.uint8)
@@ -61,7 +61,7 @@ def running(folder, outputs, pictures=PICTURES):
         model=plain_model.write(folder), backend="cpu", stream=f"udp://127.0.0.1:{port}"
     )
     supervisor.load(Choice.of(settings)).wait()
-    source, pictures = StreamSource(inbox, settings, None, header), itertools.cycle(pictures)
+    source, pictures = open_source(inbox, settings, None, header), itertools.cycle(pictures)
     with closing(Pipeline(source, inbox, supervisor, outputs, settings)) as pipeline:
         pipeline.active = True
         pipeline.poll()

@@ -1,6 +1,7 @@
 """A simulated dive: a real scene of known range, under modelled water, with a panning camera."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import cv2
 import numpy as np
@@ -38,11 +39,15 @@ def flooded_scene() -> tuple[np.ndarray, np.ndarray]:
     return underwater(sunlit, z[..., None], veiling_light, ATTENUATION, BACKSCATTER), z
 
 
+@cache  # or the picture would stand still each time that the dive starts again
+def _backdrop() -> np.ndarray:
+    scene = cv2.resize(flooded_scene()[0], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    return np.clip(scene * 255 + 0.5, 0, 255).astype(np.uint8)
+
+
 def simulated_dive() -> Iterator[tuple[float, np.ndarray]]:
     """Yield (seconds, BGR frame). The camera ends where it began, so the dive loops smoothly."""
-    scene, _ = flooded_scene()
-    scene = cv2.resize(scene, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-    scene = np.clip(scene * 255 + 0.5, 0, 255).astype(np.uint8)
+    scene = _backdrop().copy()
     width, height = SIZE
     room_x, room_y = scene.shape[1] - width, scene.shape[0] - height
     for index in range(FRAMES):

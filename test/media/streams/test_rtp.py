@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uw_restore_ros.media.streams.rtp import Depacketiser
+from uw_restore_ros.media.streams.sequence import Packet
 
 NOISE = np.random.default_rng(0).integers(0, 30, (48, 64, 1), np.uint8)
 PICTURES = senders.rtp_pictures([cameras.scene() + NOISE] * 10)
@@ -13,7 +14,7 @@ PICTURES = senders.rtp_pictures([cameras.scene() + NOISE] * 10)
 
 def unpacked(packets, depacketiser=None):
     depacketiser = depacketiser or Depacketiser()
-    return [picture for packet in packets for picture in depacketiser.push(packet)]
+    return [each.data for packet in packets for each in depacketiser.push(Packet(packet, 0))]
 
 
 def test_a_picture_comes_out_with_its_own_last_packet():

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from fractions import Fraction
 from statistics import fmean
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -72,7 +72,7 @@ def _even(bgr: np.ndarray) -> np.ndarray:
 
 
 def _open(size: Size, quality: Quality, rate: int) -> av.VideoCodecContext:
-    context = cast(av.VideoCodecContext, av.CodecContext.create("libx264", "w"))
+    context = av.CodecContext.create("libx264", "w")
     (context.width, context.height), context.pix_fmt = size, "yuv420p"
     context.framerate, context.time_base = Fraction(rate), Fraction(1, rate)
     context.colorspace = context.color_primaries = context.color_trc = BT709

@@ -27,7 +27,7 @@ def join(payloads: list[bytes]) -> bytes:
     kind, quality, columns, rows = first[4:8]
     if not (columns and rows):
         raise ValueError(
-            "MJPEG of over 2040 pixels a side arrives, whose size RTP cannot tell. Use RTSP or H.264"
+            "MJPEG arrives with no size, as RTP allows 2040 pixels a side. Use RTSP or H.264"
         )
     start = 12 if kind & _RESTARTS else 8
     scan = [payload[start:] for payload in payloads]

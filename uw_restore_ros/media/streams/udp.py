@@ -61,7 +61,8 @@ def _sorted(datagrams: Iterator[Packet], link: Link) -> Iterator[tuple[bool, Pac
     """Yield whether a packet is MPEG-TS, and the packet. RTP comes in its order."""
     sequencer, transport = Sequencer(), TransportStream()
     for datagram in datagrams:
-        lost, data, due = sequencer.lost + transport.lost, datagram.data, []
+        lost, data = sequencer.lost + transport.lost, datagram.data
+        due: list[Packet] = []
         if whole := b"" if _wraps_ts(data) else transport.push(data):
             link.count("packets_received", len(whole) // TS_SIZE)
             yield True, datagram._replace(data=whole)

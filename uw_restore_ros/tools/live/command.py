@@ -24,7 +24,7 @@ def live(
         str,
         Argument(
             metavar="[SOURCE]",
-            help="udp://0.0.0.0:PORT, rtsp://..., usb:0, a video or a bag. Default: a simulated dive.",
+            help="udp://0.0.0.0:PORT, rtsp://..., usb:0, or a file. Default: a simulated dive.",
             show_default=False,
         ),
     ] = SIMULATED,
