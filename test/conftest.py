@@ -52,3 +52,12 @@ def hybrur_hq(dinov2, tmp_path_factory):
     path = tmp_path_factory.mktemp("models") / "hybrur-hq.onnx"
     model("hybrur-hq", dinov2, path)
     return path
+
+
+@pytest.fixture
+def boat(tmp_path):
+    """Runs `uw-restore live`, and the cameras and players round it."""
+    from piloting import open_boat
+
+    with open_boat(tmp_path) as opened:
+        yield opened

@@ -112,7 +112,7 @@ class Boat:
         return self.run(program("gst-launch-1.0"), "-q", *pipeline.split())
 
     def player(self, port=None, url=None):
-        """Play RTP as QGroundControl does, or RTSP. Return the list that small frames are put in."""
+        """Play RTP as QGroundControl does, or RTSP. Return the list that frames are put in."""
         caps = "application/x-rtp,media=video,clock-rate=90000,encoding-name=H264,payload=96"
         source = f"rtspsrc location={url} protocols=tcp latency=0"
         pipeline = (

@@ -4,11 +4,33 @@ import base64
 import re
 import socket
 import threading
+from collections import Counter
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from types import SimpleNamespace
 
 import av
+
+from uw_restore_ros.media.streams.address import parse_address
+from uw_restore_ros.media.streams.receiver import Receiver
+from uw_restore_ros.media.video.yuv import to_bgr
+
+
+@contextmanager
+def receiving(place, credentials_file="", keep=lambda picture: None):
+    """Yield a receiver, the list of its frames, and its counts."""
+    frames, counts = [], Counter()
+    receiver = Receiver(
+        parse_address(place, credentials_file) if isinstance(place, str) else place,
+        lambda frame, _: frames.append(to_bgr(frame)),
+        lambda what, number: counts.update({what: number}),
+        keep,
+    )
+    receiver.start()
+    try:
+        yield receiver, frames, counts
+    finally:
+        receiver.stop()
 
 
 def rtp_pictures(frames):

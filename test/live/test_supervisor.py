@@ -4,7 +4,9 @@ import plain_model
 import pytest
 
 from uw_restore_ros.engine import backends
+from uw_restore_ros.live.settings import Settings
 from uw_restore_ros.live.supervisor import Choice, Supervisor
+from uw_restore_ros.media.dive import simulated_dive
 
 
 @pytest.fixture
@@ -52,3 +54,13 @@ def test_of_the_changes_made_during_a_load_only_the_last_is_loaded(loads, tmp_pa
     loads.gate.set()
     assert settled(supervisor).choice.threads == 60
     assert loads == [1, 60] and all(request.is_set() for request in requests)
+
+
+def test_the_water_stays_as_it_is_while_it_is_held():
+    supervisor, blue = Supervisor(print), next(simulated_dive())[1][::4, ::4]
+    supervisor.load(Choice("hybrur-rt", "cpu", 1)).wait()
+    waters = []
+    for stamp, (frame, hold) in enumerate([(blue, False), (blue // 2, True), (blue // 2, False)]):
+        supervisor.restore(frame, stamp, None, Settings(hold_water=hold))
+        waters.append(supervisor.restorer.water)
+    assert waters[1] == pytest.approx(waters[0]) and waters[2] != pytest.approx(waters[0])

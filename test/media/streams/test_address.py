@@ -5,7 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.streams.address import CREDENTIALS_VARIABLE, parse_address
+from uw_restore_ros.media.streams.address import (
+    CREDENTIALS_VARIABLE,
+    parse_address,
+    parse_destinations,
+)
 
 PASSWORDS = st.text("ab12/#?@:&=+ [é", max_size=6).map(lambda text: text + "SECRET")
 PASSWORDS |= PASSWORDS.map(lambda text: "SECRET" + text + "z")
@@ -80,3 +84,13 @@ def test_a_bad_address_is_refused(text):
     with pytest.raises(RestoreError, match=r"udp://0\.0\.0\.0:PORT") as raised:
         parse_address(text)
     assert "SECRET" not in str(raised.value)
+
+
+def test_destinations_keep_their_own_passwords_and_get_none_of_the_cameras(monkeypatch):
+    monkeypatch.setenv(CREDENTIALS_VARIABLE, "camera:SECRET")
+    text = "udp://topside:5600, rtsp://a:b, c@server/dive rtsp://other/dive"
+    assert [each.secret_url for each in parse_destinations(text)] == [
+        "udp://topside:5600",
+        "rtsp://a:b%2C%20c@server/dive",
+        "rtsp://other/dive",
+    ]

@@ -1,35 +1,15 @@
 import itertools
 import socket
-from collections import Counter
-from contextlib import contextmanager
 
 import cameras
 import numpy as np
 import pytest
 import senders
+from senders import receiving
 from waiting import until
-
-from uw_restore_ros.media.streams.address import parse_address
-from uw_restore_ros.media.streams.receiver import Receiver
-from uw_restore_ros.media.video.yuv import to_bgr
 
 SCENE = cameras.scene() + np.random.default_rng(0).integers(0, 30, (48, 64, 1), np.uint8)
 PICTURES = senders.rtp_pictures([SCENE] * 100)
-
-
-@contextmanager
-def receiving(text, credentials_file=""):
-    frames, counts = [], Counter()
-    receiver = Receiver(
-        parse_address(text, credentials_file),
-        lambda frame, _: frames.append(to_bgr(frame)),
-        lambda what, number: counts.update({what: number}),
-    )
-    receiver.start()
-    try:
-        yield receiver, frames, counts
-    finally:
-        receiver.stop()
 
 
 def sending(pictures, port):

@@ -54,22 +54,22 @@ class Depacketiser:
         payloads, self._payloads, self._bytes = self._payloads, [], 0
         if not payloads:
             return
-        header = self._last.data
-        if not (coding := self._recognise([each for each in payloads if each])):
+        header, coding = self._last.data, self._recognise([each for each in payloads if each])
+        try:
+            data = _FORMATS[coding].join(payloads) if coding else b""
+        except ValueError as error:
+            self._complain(str(error))
+            return
+        if coding and data:
+            self._coding, seconds = coding, int.from_bytes(header[4:8], "big") / CLOCK
+            yield CodedPicture(coding, data, self._last.arrival, seconds)
+        elif all(payloads):
             self._complain(
                 f"RTP packets of payload type {header[1] & 0x7F} arrive, but they are not H.264, "
                 "H.265 or MJPEG. Set the camera to one of those"
             )
-            return
-        self._coding = coding
-        try:
-            data = _FORMATS[coding].join(payloads)
-        except ValueError as error:
-            self._complain(str(error))
-            return
-        if data:
-            seconds = int.from_bytes(header[4:8], "big") / CLOCK
-            yield CodedPicture(coding, data, self._last.arrival, seconds)
+        else:
+            self._complain("too many packets are lost")
 
     def _recognise(self, payloads: list[bytes]) -> Coding | None:
         """Take the codec that most of the headers fit. In a tie, that of the last picture wins."""

@@ -5,10 +5,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from io import FileIO
 from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import BinaryIO
 
 import av
 
@@ -32,7 +32,7 @@ class Tape:
         """Raises OSError if `path` exists or cannot be made."""
         self.path = path
         self.problem = ""  # why it has stopped
-        self._file: BinaryIO = _create(path)
+        self._file = _NewFile(path)
         self._queue: SimpleQueue[CodedPicture | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="tape", daemon=True)
         self._thread.start()
@@ -75,7 +75,7 @@ class Tape:
                 elif picture.key:
                     following = picture
                     break
-        os.fsync(self._file.fileno())
+        self._file.sync()
         return following
 
     def _pictures(self) -> Iterator[CodedPicture]:
@@ -86,20 +86,37 @@ class Tape:
                     return
                 yield picture
             if time.monotonic() - synced >= _SYNC:
-                os.fsync(self._file.fileno())
+                self._file.sync()
                 synced = time.monotonic()
 
-    def _next_part(self) -> BinaryIO:
+    def _next_part(self) -> "_NewFile":
         parts = (self.path.with_suffix(f".part{number}{self.path.suffix}") for number in count(2))
-        return _create(next(part for part in parts if not os.path.lexists(part)))
+        return _NewFile(next(part for part in parts if not os.path.lexists(part)))
 
 
-def _create(path: Path) -> BinaryIO:
-    file = path.open("xb", buffering=0)
-    with suppress(OSError):  # a power cut must not take its name; Windows opens no folder
-        folder = os.open(path.parent, os.O_RDONLY)
+class _NewFile(FileIO):
+    """Keeps a write's error for `sync`, since PyAV would print it and raise another."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "x")
+        self._error: OSError | None = None
+        with suppress(OSError):  # a power cut must not take its name; Windows opens no folder
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        rest = memoryview(data)
         try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-    return file
+            while rest and not self._error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self._error = error
+        return len(data)
+
+    def sync(self) -> None:
+        os.fsync(self.fileno())
+        if self._error:
+            raise self._error
