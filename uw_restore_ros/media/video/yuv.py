@@ -11,6 +11,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
 
+from uw_restore_ros.media.video.yuv_kernels import from_420, to_420
+
 # The luma weights of red and blue, by H.273's number for the matrix.
 BT709, BT601 = 1, 6
 WEIGHTS = {
@@ -28,6 +30,10 @@ def matrix_in_use(tag: int, height: int) -> int:
     return tag if tag in WEIGHTS else BT709 if height > 576 else BT601
 
 
+def is_full_range(frame: av.VideoFrame) -> bool:
+    return frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
+
+
 def to_bgr(frame: av.VideoFrame) -> np.ndarray:
     """Return uint8, or uint16 at full scale for a frame of more than 8 bits."""
     deep = _bits(frame) > 8
@@ -35,22 +41,31 @@ def to_bgr(frame: av.VideoFrame) -> np.ndarray:
         return frame.to_ndarray(format="bgr48le" if deep else "bgr24")
     if not re.fullmatch(r"yuv[aj]?\d+p(\d+le)?", frame.format.name):
         frame = frame.reformat(format="yuv444p16le" if deep else "yuv444p")
+    height, width = frame.height, frame.width
+    matrix = np.linalg.inv(_bgr_to_yuv(frame, matrix_in_use(frame.colorspace, height)))[:3]
+    if _is_usual(frame):
+        bgr = np.empty((height, 3 * width), np.uint8)
+        from_420(*_padded_planes(frame), matrix.astype(np.float32), bgr)
+        return bgr.reshape(height, width, 3)
     luma, *chroma = _planes(frame)
-    height, width = luma.shape
     # Repeated rather than interpolated, so that `from_bgr` gives back the very same samples.
     rows, columns = chroma[0].shape
     size = columns * -(-width // columns), rows * -(-height // rows)
     full = (cv2.resize(plane, size, interpolation=cv2.INTER_NEAREST) for plane in chroma)
     yuv = cv2.merge([luma, *(plane[:height, :width] for plane in full)])
-    matrix = _bgr_to_yuv(frame, matrix_in_use(frame.colorspace, height))
-    return cv2.transform(yuv, np.linalg.inv(matrix)[:3])
+    return cv2.transform(yuv, matrix)
 
 
 def from_bgr(bgr: np.ndarray, layout: str, matrix: int, full_range: bool) -> av.VideoFrame:
     """Return a frame in a planar `layout`: of 8 bits for uint8, and of more for uint16."""
     frame = av.VideoFrame(bgr.shape[1], bgr.shape[0], layout)
     frame.color_range = ColorRange.JPEG if full_range else ColorRange.MPEG
-    yuv = cv2.transform(bgr, _bgr_to_yuv(frame, matrix)[:3])
+    affine = _bgr_to_yuv(frame, matrix)[:3]
+    if _is_usual(frame):
+        rows = np.ascontiguousarray(bgr).reshape(len(bgr), -1)
+        to_420(rows, affine.astype(np.float32), *_padded_planes(frame))
+        return frame
+    yuv = cv2.transform(bgr, affine)
     if _bits(frame) > 8 and full_range:  # pure red or blue rounds to one above the top
         np.minimum(yuv, 2 ** _bits(frame) - 1, out=yuv)
     for samples, plane in zip(cv2.split(yuv), _planes(frame), strict=True):
@@ -62,10 +77,19 @@ def _bits(frame: av.VideoFrame) -> int:
     return frame.format.components[0].bits
 
 
-def _planes(frame: av.VideoFrame) -> list[np.ndarray]:
+def _is_usual(frame: av.VideoFrame) -> bool:
+    return frame.format.name in ("yuv420p", "yuvj420p") and not (frame.width | frame.height) % 2
+
+
+def _padded_planes(frame: av.VideoFrame) -> list[np.ndarray]:
     sample = np.dtype(np.uint16 if _bits(frame) > 8 else np.uint8)
     planes: Any = frame.planes[:3]
-    return [np.frombuffer(one, sample).reshape(one.height, -1)[:, : one.width] for one in planes]
+    return [np.frombuffer(one, sample).reshape(one.height, -1) for one in planes]
+
+
+def _planes(frame: av.VideoFrame) -> list[np.ndarray]:
+    pairs = zip(_padded_planes(frame), frame.planes, strict=False)
+    return [samples[:, : plane.width] for samples, plane in pairs]
 
 
 def _bgr_to_yuv(frame: av.VideoFrame, matrix: int) -> np.ndarray:
@@ -74,7 +98,7 @@ def _bgr_to_yuv(frame: av.VideoFrame, matrix: int) -> np.ndarray:
     y = np.array([blue, 1 - red - blue, red])
     u, v = ([1, 0, 0] - y) / (2 - 2 * blue), ([0, 0, 1] - y) / (2 - 2 * red)
     step = 2 ** (_bits(frame) - 8)
-    if frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj"):
+    if is_full_range(frame):
         black, spans = 0, [256 * step - 1] * 3
     else:
         black, spans = 16 * step, [219 * step, 224 * step, 224 * step]
