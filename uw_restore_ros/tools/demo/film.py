@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from typer import echo
 
+from uw_restore_ros.engine.result import fitted
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
 from uw_restore_ros.media.bags import Bag, Topic
@@ -79,5 +80,4 @@ def _views(
 
 
 def _shrunk(bgr: np.ndarray) -> np.ndarray:
-    scale = min(1.0, PANEL_SIDE / max(bgr.shape[:2]))
-    return cv2.resize(bgr, [max(1, round(side * scale)) for side in bgr.shape[1::-1]])
+    return cv2.resize(bgr, fitted((bgr.shape[1], bgr.shape[0]), PANEL_SIDE))
