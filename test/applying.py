@@ -1,8 +1,13 @@
 """Running `uw-restore apply` as a user does."""
 
+import json
+import shlex
+import shutil
+import subprocess
 import sys
 from types import SimpleNamespace
 
+import pytest
 from typer.testing import CliRunner
 
 from uw_restore_ros.errors import RestoreError
@@ -36,3 +41,21 @@ def contents(folder):
         str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
         for path in folder.rglob("*")
     }
+
+
+def tool(name, *arguments):
+    """Run ffmpeg, ffprobe or exiftool, which share no code with the product's writers."""
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+    done = subprocess.run([name, *map(str, arguments)], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
+    return done.stdout
+
+
+def ffmpeg(arguments):
+    return tool("ffmpeg", "-v", "error", "-y", *shlex.split(arguments))
+
+
+def ffprobe(path, *more):
+    shown = "-show_streams", "-show_format", "-show_chapters", *more
+    return json.loads(tool("ffprobe", "-v", "error", "-of", "json", *shown, path))

@@ -31,7 +31,7 @@ def _flush(path: Path) -> None:
         for child in path.iterdir():
             _flush(child)
     else:
-        with path.open("rb") as file:
+        with path.open("r+b") as file:  # Windows syncs only a file that may be written
             os.fsync(file.fileno())
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags import Bag, Topic, bag_files, camera_decoder, find_cameras, open_bag
 from uw_restore_ros.media.dive import simulated_dive
-from uw_restore_ros.media.video.reader import read_frames
 from uw_restore_ros.messages.topics import info_topic
 from uw_restore_ros.samples import to_bgr8
 
@@ -61,7 +60,11 @@ class Recording:
     def _pictures(self) -> Iterator[tuple[float, np.ndarray]]:
         if self.path is None:
             return simulated_dive()
-        return self._bag_pictures() if self.is_bag else read_frames(self.path)
+        if self.is_bag:
+            return self._bag_pictures()
+        from uw_restore_ros.media.video.reader import read_frames  # loads FFmpeg and Numba
+
+        return read_frames(self.path)
 
     def _bag_pictures(self, bits: int = 0) -> Iterator[tuple[float, np.ndarray]]:
         problem, found = "", False

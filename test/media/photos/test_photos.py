@@ -129,7 +129,7 @@ def test_a_cut_file_is_refused_by_name(tmp_path, name, share):
 
 
 def test_what_would_be_misread_is_refused(tmp_path):
-    Image.new("1", (9000, 8000)).save(tmp_path / "huge.png")
+    Image.new("1", (13000, 13000)).save(tmp_path / "huge.png")
     Image.new("F", (8, 8)).save(tmp_path / "float.tif")
     RGB.save(tmp_path / "stack.tif", save_all=True, append_images=[RGB])
     tifffile.imwrite(tmp_path / "planes.tif", DEEP.T, photometric="rgb", planarconfig="separate")

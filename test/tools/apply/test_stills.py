@@ -7,7 +7,7 @@ import tifffile
 from applying import apply, contents
 from PIL import Image
 from PIL.ExifTags import Base
-from recordings import cut, picture
+from recordings import cut, make_video, picture
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.media.photos.reader import read_image, read_photo
@@ -61,20 +61,34 @@ def test_a_folder_is_mirrored_past_strays_and_bad_files(tmp_path):
     told = apply(tmp_path / "in", tmp_path / "out", status=1)
     written = [name for name, data in contents(tmp_path / "out").items() if data]
     assert sorted(written) == sorted(good)
-    assert all(text in told for text in ("5 of 6", "Passed over 3", "cut.jpg", "100%"))
+    assert all(
+        text in told
+        for text in ("5 of 6", "Passed over 3", "notes.txt", "log.bag", "cut.jpg", "100%")
+    )
 
 
-def test_a_survey_shares_one_water_estimate(tmp_path, restorer):
-    pictures = [picture(), picture() // 2]
-    for index, pixels in enumerate(pictures):
-        save(tmp_path / f"in/{index}.png", pixels)
-    (tmp_path / "in/bad.png").touch()
-    apply(tmp_path / "in", tmp_path / "out", "--survey", status=1)
-    water = restorer.survey(pictures)
-    for index, pixels in enumerate(pictures):
-        written = read_image(tmp_path / f"out/{index}.png")
-        assert np.array_equal(written, restorer.restore(pixels, water=water).image)
-        assert not np.array_equal(written, restorer.restore(pixels).image)
+@pytest.mark.parametrize("options", [["--depth"], ["--format=png"]])
+def test_one_long_name_costs_no_other_file(tmp_path, options):
+    for name in ("a.jpg", "b" * 250 + ".jpg", "c.jpg"):
+        save(tmp_path / "in" / name, picture())
+    make_video(tmp_path / "in" / ("d" * 250 + ".avi"))
+    told = apply(tmp_path / "in", tmp_path / "out", *options, status=1)
+    assert told.count("too long") == 2
+    assert {name[0] for name in contents(tmp_path / "out")} >= {"a", "c"}
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    save(tmp_path / "home/a.png", picture())
+    apply("~/a.png", "~/b.png", "--mask=~/a.png", "--save-water=~/site.yaml")
+    assert sorted(contents(tmp_path)) == ["home", "home/a.png", "home/b.png", "home/site.yaml"]
+
+
+@pytest.mark.parametrize("size", [(9248, 6944), (11648, 8736)])
+def test_the_photos_of_phones_and_large_backs_are_read(tmp_path, size):
+    Image.new("L", size).save(tmp_path / "a.jpg")
+    assert read_photo(tmp_path / "a.jpg").pixels.shape == size[::-1]
 
 
 def test_depth_and_backscatter_are_written_beside(tmp_path, restorer):
@@ -103,6 +117,7 @@ def test_side_by_side(tmp_path, restorer, maps, rows):
         (["a.jpg", "b.mp4"], "must end in"),
         (["empty", "out"], "holds no images"),
         (["a.jpg", "b.jpg", "--survey"], "for a folder"),
+        (["a.jpg", "b.jpg", "--every=1"], "a video"),
         (["a.jpg", "b.jpg", "--topic=/a"], "for a bag"),
         (["a.jpg", "new/b.jpg", "--model=nothing"], "nothing"),
         (["wide.png", "new/b.webp"], "side over"),

@@ -3,7 +3,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from applying import apply, contents
+from applying import apply
 from recordings import cut, decoded, make_video, turn
 
 from uw_restore_ros import Restorer
@@ -143,14 +143,8 @@ def test_a_stream_cut_before_its_audio_still_gives_its_frames(tmp_path):
     with av.open(str(source)) as container:
         first_sound = next(container.demux(audio=0)).pos
     source.write_bytes(source.read_bytes()[:first_sound])
-    assert "1 other track" in apply(source, tmp_path / "out.mp4")
+    assert "track 1 (audio, aac), which is empty" in apply(source, tmp_path / "out.mp4")
     assert len(decoded(tmp_path / "out.mp4")) == len(decoded(source))
-
-
-def test_audio_that_does_not_fit_is_refused_rather_than_dropped(tmp_path):
-    source = make_video(tmp_path / "in.mov", audio="pcm_mulaw")
-    assert "cannot hold" in apply(source, tmp_path / "out.mp4", status=1)
-    assert list(contents(tmp_path)) == ["in.mov"]
 
 
 def test_a_real_h265_clip_at_strength_0(tmp_path, test_data):

@@ -3,11 +3,13 @@
 Pillow raises many kinds of error on faulty EXIF, which is common and leaves the pixels good.
 """
 
+import struct
 from contextlib import suppress
 
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
+EXIF_MARK = b"Exif\0\0"  # comes before the tags in a JPEG only
 _DESCRIPTIVE = (
     *(Base.ImageDescription, Base.Make, Base.Model, Base.Software, Base.DateTime, Base.Artist),
     *(Base.Copyright, Base.XResolution, Base.YResolution, Base.ResolutionUnit),
@@ -20,9 +22,27 @@ def orientation_in(exif: bytes) -> int:
     return 1
 
 
-def from_tiff(image: Image.Image) -> bytes:
-    tags = _descriptive(image.getexif())
-    return tags.tobytes() if tags else b""
+def from_tiff(tags: Image.Exif, orientation: int = 1) -> bytes:
+    kept = _descriptive(tags)
+    if orientation != 1:
+        kept[Base.Orientation] = orientation
+    return kept.tobytes() if kept else b""
+
+
+def without_thumbnail(exif: bytes) -> bytes:
+    """Blank the thumbnail and unlink it. Nothing moves, as makers' notes hold positions."""
+    with suppress(Exception):
+        tags, data = _parsed(exif), bytearray(exif.removeprefix(EXIF_MARK))
+        if thumbnail := tags.get_ifd(IFD.IFD1):
+            (first,) = struct.unpack_from(f"{tags.endian}I", data, 4)
+            (entries,) = struct.unpack_from(f"{tags.endian}H", data, first)
+            struct.pack_into("I", data, first + 2 + 12 * entries, 0)
+            start = thumbnail.get(Base.JpegIFOffset, 0)
+            end = min(len(data), start + thumbnail.get(Base.JpegIFByteCount, 0))
+            if data.startswith(b"\xff\xd8", start):
+                data[start:end] = bytes(end - start)
+            return EXIF_MARK + data
+    return exif
 
 
 def for_tiff(exif: bytes) -> Image.Exif:

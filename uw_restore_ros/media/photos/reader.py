@@ -2,19 +2,23 @@
 
 import os
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base
+from PIL.TiffImagePlugin import TiffImageFile
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.limits import MAX_PIXELS
+from uw_restore_ros.media.light import linear
 from uw_restore_ros.media.orientation import upright
-from uw_restore_ros.media.photos.exif import from_tiff, orientation_in
+from uw_restore_ros.media.photos.camera_formats import read_heic, read_raw
+from uw_restore_ros.media.photos.exif import orientation_in
+from uw_restore_ros.media.photos.extras import extras_of, metadata_of_tiff
+from uw_restore_ros.media.photos.photo import TOO_LARGE, Photo, check_size
+from uw_restore_ros.media.photos.profile import light_of
 from uw_restore_ros.samples import BitDepth, to_bgr8
 
 IMAGE_FORMATS = {
@@ -26,22 +30,19 @@ IMAGE_FORMATS = {
     ".webp": "WEBP",
     ".bmp": "BMP",
 }
+# These need the extra named `photos`, and are read but not written.
+RAW_ENDINGS = frozenset(
+    {".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".orf", ".rw2"}
+    | {".raf", ".pef", ".srw", ".rwl", ".3fr", ".fff", ".iiq"}
+)
+HEIC_ENDINGS = frozenset({".heic", ".heif", ".hif"})
+PHOTO_ENDINGS = RAW_ENDINGS | HEIC_ENDINGS | set(IMAGE_FORMATS)
+_SYSTEM_FOLDERS = ("lost+found", "System Volume Information", "$RECYCLE.BIN")
 
 
-@dataclass(frozen=True)
-class Photo:
-    """An upright picture, and what its file held besides."""
-
-    pixels: np.ndarray  # HxWx3 BGR or HxW grey; uint8 or uint16
-    alpha: np.ndarray | None = None
-    exif: bytes = b""
-    orientation: int = 1  # as `exif` states it
-    colour_profile: bytes = b""
-
-
-def is_image(path: Path) -> bool:
+def is_image(path: Path, endings: Collection[str] = IMAGE_FORMATS) -> bool:
     """Go by the name. Hidden files, such as the `._a.jpg` that macOS leaves, are not images."""
-    return path.suffix.lower() in IMAGE_FORMATS and not path.name.startswith(".")
+    return path.suffix.lower() in endings and not path.name.startswith(".")
 
 
 def list_files(folder: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -53,7 +54,7 @@ def list_files(folder: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if not path.is_dir():
             yield path
-        elif not path.name.startswith(".") and path.name != "lost+found":
+        elif not path.name.startswith(".") and path.name not in _SYSTEM_FOLDERS:
             yield from list_files(path, (*_above, folder.resolve()))
 
 
@@ -64,43 +65,51 @@ def list_images(folder: Path) -> list[Path]:
 
 def read_image(path: Path) -> np.ndarray:
     """Return any image file as upright 8-bit BGR."""
-    return to_bgr8(BitDepth().full_scale(read_photo(path).pixels))
+    photo = read_photo(path)
+    pixels = BitDepth(16 * photo.full_scale).full_scale(photo.pixels)
+    return to_bgr8(photo.light.twin(pixels) if photo.light else pixels)
 
 
 def read_photo(path: Path) -> Photo:
-    """Read an image file without losing bit depth, alpha or EXIF."""
-    too_large = f"it has more than {MAX_PIXELS // 10**6} megapixels; scale it down"
+    """Read an image file without losing bit depth, alpha or metadata."""
+    ending = path.suffix.lower()
     try:
         # Pillow warns of faulty EXIF, which is common and is passed on as it is.
         with warnings.catch_warnings(), path.open("rb") as file:
             warnings.simplefilter("ignore")
-            image = Image.open(file, formats=sorted(set(IMAGE_FORMATS.values())))
-            if image.width * image.height > MAX_PIXELS:
-                raise ValueError(too_large)
-            return _photo(image, path)
+            if ending in RAW_ENDINGS:
+                return read_raw(file)
+            if ending in HEIC_ENDINGS:
+                return read_heic(file)
+            return _photo(Image.open(file, formats=sorted(set(IMAGE_FORMATS.values()))), path)
     except Image.DecompressionBombError:
-        cause = too_large
+        cause = TOO_LARGE
     except UnidentifiedImageError:
         cause = "it is damaged, or is not a JPEG, PNG, TIFF, WebP or BMP image"
     except (OSError, ValueError, SyntaxError, EOFError, cv2.error) as error:
-        cause = getattr(error, "strerror", None) or str(error)
+        cause = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
     raise RestoreError(f"Cannot read {path}: {cause}.")
 
 
 def _photo(image: Image.Image, path: Path) -> Photo:
+    check_size(*image.size)
     if image.mode == "F" or (image.mode == "I" and image.format != "PNG"):
         raise ValueError("its pixels are signed or 32-bit; save it with 8 or 16 bits")
     if _is_stack(image):
         raise ValueError("it holds several pictures; save each as a file of its own")
-    # Both decoders turn a TIFF upright themselves, so its orientation is left behind.
-    exif = from_tiff(image) if image.format == "TIFF" else b""
+    # Both decoders turn a TIFF upright themselves, and Pillow then changes its tags.
+    tiff = metadata_of_tiff(image) if isinstance(image, TiffImageFile) else None
     pixels, alpha = _decode_16(image, path) if _has_16_bits(image) else _decode_8(image)
-    exif = exif or image.info.get("exif", b"")
+    exif, extras = tiff or (image.info.get("exif", b""), extras_of(image))
     orientation = orientation_in(exif)
     profile = image.info.get("icc_profile") if image.mode not in ("CMYK", "LAB") else None
+    light = linear() if image.info.get("gamma") == 1 else None
+    if profile:
+        light = light_of(profile)
     if alpha is not None:
         alpha = upright(alpha, orientation)
-    return Photo(upright(pixels, orientation), alpha, exif, orientation, profile or b"")
+    pixels = upright(pixels, orientation)
+    return Photo(pixels, alpha, exif, orientation, profile or b"", extras, light, bool(light))
 
 
 def _is_stack(image: Image.Image) -> bool:
@@ -138,8 +147,8 @@ def _decode_16(image: Image.Image, path: Path) -> tuple[np.ndarray, np.ndarray |
     samples = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
         raise ValueError("it is damaged or cut short")
-    if image.format == "PNG" and "exif" not in image.info:
-        image.load()  # EXIF may follow the pixels
+    if image.format == "PNG":
+        image.load()  # EXIF and text may follow the pixels
     if samples.ndim == 3 and samples.shape[2] == 4:
         return cv2.cvtColor(samples, cv2.COLOR_BGRA2BGR), samples[..., 3].copy()
     return samples, None

@@ -1,6 +1,7 @@
-"""Writing a photo with its bit depth, alpha and EXIF, as far as the format allows."""
+"""Writing a photo with its bit depth, alpha and metadata, as far as the format allows."""
 
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,46 +13,98 @@ from PIL.PngImagePlugin import putchunk
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.orientation import as_stored
-from uw_restore_ros.media.photos.exif import for_tiff
-from uw_restore_ros.media.photos.reader import IMAGE_FORMATS, Photo
+from uw_restore_ros.media.photos.exif import EXIF_MARK, for_tiff, without_thumbnail
+from uw_restore_ros.media.photos.extras import for_jpeg, for_png, tiff_tags
+from uw_restore_ros.media.photos.photo import Photo
+from uw_restore_ros.media.photos.reader import IMAGE_FORMATS
 
-_EXIF_MARK = b"Exif\0\0"  # comes before the tags in a JPEG only
 _PNG_HEADER_END = 33
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "JPEG": {"quality": 95, "subsampling": 0},
-    "WEBP": {"quality": 95, "exact": True},
-    "PNG": {"compress_level": 1},
+_JPEG_SEGMENT = 65_500  # bytes, after the longest of the marks
+_HOLDS = {
+    "JPEG": {"EXIF", "colour profile", "XMP", "IPTC", "comment"},
+    "PNG": {"16 bits", "alpha", "EXIF", "colour profile", "XMP", "IPTC", "comment", "text"},
+    "TIFF": {
+        "16 bits",
+        "alpha",
+        "EXIF",
+        "colour profile",
+        "XMP",
+        "IPTC",
+        "comment",
+        "GeoTIFF tags",
+    },
+    "WEBP": {"alpha", "EXIF", "colour profile", "XMP"},
+    "BMP": set(),
 }
 
 
-def write_photo(path: Path, photo: Photo) -> None:
-    """Write in the format that the ending names.
+def write_photo(path: Path, photo: Photo) -> list[str]:
+    """Write in the format that the ending names. Return the names of what is left out.
 
     Pixels go back to the layout that the EXIF describes, which is the sensor's: photogrammetry
     fits one lens model to all the photos of a camera, however it was held.
     """
     kind = IMAGE_FORMATS[path.suffix.lower()]
-    pixels = photo.pixels
-    if (limit := _LONGEST_SIDE.get(kind)) and max(pixels.shape) > limit:
+    if (limit := _LONGEST_SIDE.get(kind)) and max(photo.pixels.shape) > limit:
         raise RestoreError(f"{path.name} cannot have a side over {limit} pixels. Write a PNG.")
-    if photo.alpha is not None and kind not in ("JPEG", "BMP"):
-        pixels = np.dstack([pixels, photo.alpha])
-    if kind != "BMP":  # which holds no EXIF
+    photo, left_out = _fitted(photo, kind)
+    pixels = photo.pixels if photo.alpha is None else np.dstack([photo.pixels, photo.alpha])
+    if "EXIF" in _HOLDS[kind]:
         pixels = as_stored(pixels, photo.orientation)
-    exif = photo.exif.removeprefix(_EXIF_MARK)
+    exif = without_thumbnail(photo.exif).removeprefix(EXIF_MARK)
     if kind == "TIFF":
         _write_tiff(path, _rgb(pixels), exif, photo)
     elif kind == "PNG" and pixels.dtype == np.uint16:
-        _write_deep_png(path, pixels, exif, photo.colour_profile)
+        _write_deep_png(path, pixels, exif, photo)
     else:
         if pixels.dtype == np.uint16:
             pixels = cv2.convertScaleAbs(pixels, alpha=1 / 257)
-        tags = {"exif": exif and _EXIF_MARK + exif, "icc_profile": photo.colour_profile}
+        tags = {"exif": exif and EXIF_MARK + exif, "icc_profile": photo.colour_profile}
         try:
-            Image.fromarray(_rgb(pixels)).save(path, kind, **tags, **_OPTIONS.get(kind, {}))
+            Image.fromarray(_rgb(pixels)).save(path, kind, **tags, **_options(kind, photo))
         except ValueError as error:
             raise RestoreError(f"Cannot write {path.name}: {error}. Write a PNG.") from None
+    return left_out
+
+
+def _fitted(photo: Photo, kind: str) -> tuple[Photo, list[str]]:
+    """Take off what the format cannot hold, and name that."""
+    extras, holds = photo.extras, _HOLDS[kind]
+    parts = {
+        "16 bits": photo.pixels.dtype == np.uint16,
+        "alpha": photo.alpha is not None,
+        "EXIF": photo.exif,
+        "colour profile": photo.colour_profile,
+        "XMP": extras.xmp,
+        "IPTC": extras.iptc,
+        "comment": extras.comment,
+        "text": extras.texts,
+        "GeoTIFF tags": extras.geotags,
+    }
+    lost = [name for name, part in parts.items() if part and name not in holds]
+    if kind == "JPEG":
+        sizes = {"XMP": extras.xmp, "IPTC": extras.iptc, "comment": extras.comment}
+        lost += [name for name, part in sizes.items() if len(part) > _JPEG_SEGMENT]
+    if photo.light and "16 bits" in lost:  # 8 bits of linear light would band
+        photo = replace(photo, pixels=photo.light.twin(photo.pixels), colour_profile=b"")
+    extras = replace(
+        extras,
+        xmp=b"" if "XMP" in lost else extras.xmp,
+        iptc=b"" if "IPTC" in lost else extras.iptc,
+        comment=b"" if "comment" in lost else extras.comment,
+    )
+    alpha = None if "alpha" in lost else photo.alpha
+    return replace(photo, alpha=alpha, extras=extras), [*extras.unread, *lost]
+
+
+def _options(kind: str, photo: Photo) -> dict[str, Any]:
+    dpi = {"dpi": photo.extras.dpi} if photo.extras.dpi else {}
+    if kind == "JPEG":
+        return {"quality": 95, "subsampling": 0, **for_jpeg(photo.extras), **dpi}
+    if kind == "PNG":
+        return {"compress_level": 1, "pnginfo": for_png(photo), **dpi}
+    return {"quality": 95, "exact": True, "xmp": photo.extras.xmp} if kind == "WEBP" else dpi
 
 
 def _rgb(pixels: np.ndarray) -> np.ndarray:
@@ -60,15 +113,17 @@ def _rgb(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
 
 
-def _write_deep_png(path: Path, pixels: np.ndarray, exif: bytes, profile: bytes) -> None:
+def _write_deep_png(path: Path, pixels: np.ndarray, exif: bytes, photo: Photo) -> None:
     """Pillow cannot write 16-bit colour, nor OpenCV 4.8 metadata, so the two share the work."""
     encoded = cv2.imencode(".png", pixels)[1].data
     with path.open("wb") as file:
         file.write(encoded[:_PNG_HEADER_END])
-        if profile:
-            putchunk(file, b"iCCP", b"ICC profile\0\0" + zlib.compress(profile))
+        if photo.colour_profile:
+            putchunk(file, b"iCCP", b"ICC profile\0\0" + zlib.compress(photo.colour_profile))
         if exif:
             putchunk(file, b"eXIf", exif)
+        for name, data, _ in for_png(photo).chunks:
+            putchunk(file, name, data)
         file.write(encoded[_PNG_HEADER_END:])
 
 
@@ -77,6 +132,7 @@ def _write_tiff(path: Path, samples: np.ndarray, exif: bytes, photo: Photo) -> N
     height, width, channels = np.atleast_3d(samples).shape
     tags = for_tiff(exif)
     tags.endian = "<"
+    tags.update(tiff_tags(photo.extras, tags.get(Base.ImageDescription, "")))
     tags.update(
         {
             Base.ImageWidth: width,
@@ -98,5 +154,5 @@ def _write_tiff(path: Path, samples: np.ndarray, exif: bytes, photo: Photo) -> N
     if photo.colour_profile:
         tags[Base.InterColorProfile] = photo.colour_profile
     with path.open("wb") as file:
-        file.write(tags.tobytes().removeprefix(_EXIF_MARK))
+        file.write(tags.tobytes().removeprefix(EXIF_MARK))
         file.write(np.ascontiguousarray(samples).data)

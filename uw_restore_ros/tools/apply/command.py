@@ -1,5 +1,6 @@
 """The options of `uw-restore apply`."""
 
+import os
 from enum import Enum
 from functools import partial
 from pathlib import Path
@@ -16,9 +17,25 @@ class Transport(str, Enum):
     both = "both"
 
 
+class StillFormat(str, Enum):
+    jpg = "jpg"
+    png = "png"
+    tif = "tif"
+    webp = "webp"
+
+
+def _at_home(path: Path | None) -> Path | None:
+    """Expand `~`, which shells leave in quotes and after `=`, and Windows's leave everywhere."""
+    return path and Path(os.path.expanduser(path))
+
+
 def apply(
-    source: Annotated[Path, Argument(metavar="INPUT", help="An image, folder, video or bag.")],
-    output: Annotated[Path, Argument(metavar="OUTPUT", help="The file or folder to write.")],
+    source: Annotated[
+        Path, Argument(metavar="INPUT", help="An image, folder, video or bag.", callback=_at_home)
+    ],
+    output: Annotated[
+        Path, Argument(metavar="OUTPUT", help="The file or folder to write.", callback=_at_home)
+    ],
     depth: Annotated[bool, Option("--depth", help="Also write relative range.")] = False,
     backscatter: Annotated[
         bool, Option("--backscatter", help="Also write the light that the water scatters in.")
@@ -32,15 +49,43 @@ def apply(
         float, Option(min=0, max=1, help="More local contrast, and a lift for dark scenes.")
     ] = 0.0,
     mask: Annotated[
-        Path | None, Option(help="A picture that is black on what to leave out of the estimates.")
+        Path | None,
+        Option(
+            help="A picture that is black on what to leave out of the estimates.", callback=_at_home
+        ),
     ] = None,
     smoothing: Annotated[
         float, Option(min=0, help="Videos and bags: seconds over which the water is smoothed.")
     ] = 1.0,
     survey: Annotated[
-        bool, Option("--survey", help="Folders: one water estimate, so that the images match.")
+        bool, Option("--survey", help="One water estimate for each dive, so that pictures match.")
     ] = False,
+    grey_card: Annotated[
+        str | None,
+        Option(metavar="IMAGE:X,Y,W,H", help="A survey whose white makes this box grey."),
+    ] = None,
+    water: Annotated[
+        Path | None, Option(help="Restore with the water in this file.", callback=_at_home)
+    ] = None,
+    save_water: Annotated[
+        Path | None, Option(help="Save the water to this file, for --water.", callback=_at_home)
+    ] = None,
+    known: Annotated[
+        Path | None,
+        Option(help="Images: a folder of their depth maps. Writes metres.", callback=_at_home),
+    ] = None,
     crf: Annotated[int, Option(min=1, max=51, help="Videos: lower is better and larger.")] = 18,
+    every: Annotated[
+        float | None,
+        Option(min=0.001, max=1e6, help="Videos: write stills this many seconds apart instead."),
+    ] = None,
+    still_format: Annotated[
+        StillFormat | None,
+        Option("--format", help="For stills written into a folder. Default: the input's, or jpg."),
+    ] = None,
+    linear: Annotated[
+        bool, Option("--linear", help="TIFFs and PNGs hold linear light, and do not say so.")
+    ] = False,
     topic: Annotated[
         list[str] | None, Option(help="Bags: a topic to restore; repeat for more. Default: colour.")
     ] = None,
@@ -58,7 +103,7 @@ def apply(
     backend: Annotated[str, Option(help="auto, tensorrt, cuda or cpu.")] = "auto",
     threads: Annotated[int, Option(min=0, help="Threads for restoring; 0 chooses.")] = 0,
 ) -> None:
-    """Restore an image, a folder of images, a video or a bag. Needs no ROS."""
+    """Restore an image, a video, a folder of them, or a bag. Needs no ROS."""
     from uw_restore_ros import Restorer
     from uw_restore_ros.media.photos.mask import read_mask
     from uw_restore_ros.tools.apply.job import Job
@@ -69,7 +114,7 @@ def apply(
         output,
         partial(
             Restorer,
-            model,
+            os.path.expanduser(model),
             backend,
             threads=threads,
             strength=strength,
@@ -86,6 +131,13 @@ def apply(
         transport=transport.value,
         bag_maps=maps,
         bits=bits or 0,
+        linear=linear,
+        water=water,
+        save_water=save_water,
+        grey_card=grey_card or "",
+        known=known,
+        every=every or 0,
+        format=still_format.value if still_format else "",
     )
     try:
         run(job)
@@ -94,7 +146,7 @@ def apply(
         raise typer.Exit(stop.status) from None
     for note in job.notes:
         typer.echo(note.encode(errors="replace").decode())  # a name need not be UTF-8
-    for problem in job.problems:
+    for problem in dict.fromkeys(job.problems):
         typer.echo(f"error: {problem}", err=True)
     if job.problems:
         raise typer.Exit(1)

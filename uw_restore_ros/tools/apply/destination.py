@@ -9,7 +9,8 @@ from pathlib import Path
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Only Windows has SIGBREAK, and it has no SIGHUP.
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 @contextmanager
@@ -19,15 +20,15 @@ def staged(
     """Yield a hidden draft of `folder` to write `names` in, and move them over on success.
 
     Refuses, before any work, to replace an input, or any file without `force`. Nothing in
-    `folder` but `names` is ever touched.
+    `folder` but `names` is ever touched. Names that are added later are checked before the move.
     """
     folder = Path(os.path.realpath(folder))
-    protected = {_identity(path) for path in inputs if path.exists()}
-    _check(folder, names, protected, force)
+    inputs = list(inputs)
+    check_free(folder, names, inputs=inputs, force=force)
 
     @contextmanager
     def moving() -> Iterator[None]:
-        _check(folder, names, protected, force)  # hours may have passed
+        check_free(folder, names, inputs=inputs, force=force)  # hours may have passed
         with _undisturbed():
             yield
 
@@ -36,12 +37,14 @@ def staged(
         yield draft
 
 
-def _check(
-    folder: Path, names: Collection[Path], protected: set[tuple[int, int]], force: bool
+def check_free(
+    folder: Path, names: Collection[Path], *, inputs: Iterable[Path], force: bool
 ) -> None:
+    """Asks through `os.path`, which takes a name that is too long for one that does not exist."""
+    protected = {_identity(path) for path in inputs if os.path.exists(path)}
     targets: set[Path] = set()
     for target in (folder / name for name in names):
-        if target.exists() and _identity(target) in protected:
+        if os.path.exists(target) and _identity(target) in protected:
             raise RestoreError(f"{target} is an input, and is never overwritten. Name another.")
         if (real := Path(os.path.realpath(target.parent), target.name)) in targets:
             raise RestoreError(f"Two outputs would both be {target}. Rename one of their inputs.")
@@ -51,7 +54,7 @@ def _check(
         if parent in targets or (os.path.lexists(parent) and not parent.is_dir()):
             raise RestoreError(f"{parent} is a file, where the output needs a folder.")
     for target in sorted(targets):
-        if target.is_dir():
+        if os.path.isdir(target):
             raise RestoreError(f"{target} is a folder, where the output needs a file.")
         if os.path.lexists(target) and not force:
             raise RestoreError(f"{target} exists. Add --force to replace it.")

@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import sys
 import time
 from collections.abc import Callable
 from types import FrameType
@@ -11,15 +12,16 @@ import av
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags import bag_files
-from uw_restore_ros.media.photos.reader import IMAGE_FORMATS, list_images
-from uw_restore_ros.media.video.reader import VIDEO_ENDINGS
+from uw_restore_ros.media.photos.reader import PHOTO_ENDINGS, is_image, list_files
+from uw_restore_ros.media.video.reader import VIDEO_ENDINGS, is_video
 from uw_restore_ros.ros.environment import tune_allocator
 from uw_restore_ros.tools.apply.bag import restore_bag
 from uw_restore_ros.tools.apply.destination import STOP_SIGNALS
-from uw_restore_ros.tools.apply.job import Job
-from uw_restore_ros.tools.apply.stills import restore_folder, restore_image
-from uw_restore_ros.tools.apply.video import restore_video
+from uw_restore_ros.tools.apply.job import Job, listed
+from uw_restore_ros.tools.apply.media import restore_folder, restore_one_image, restore_one_video
+from uw_restore_ros.tools.apply.saved_water import saving_water
 
+_BAG, _FOLDER, _IMAGE, _VIDEO = "a bag", "a folder", "an image", "a video"
 _CLEANING_SECONDS = 10  # for which a second Ctrl-C does not cut the first one's cleaning short
 
 
@@ -31,14 +33,17 @@ class Stopped(BaseException):
 
 
 def run(job: Job) -> None:
-    tune_allocator()
+    if sys.platform == "linux":
+        tune_allocator()
     # A signal that is being ignored, as under nohup, stays so.
     handlers = {n: h for n in STOP_SIGNALS if (h := signal.getsignal(n)) != signal.SIG_IGN}
     stop = _stopper()
     for number in handlers:
         signal.signal(number, stop)
     try:
-        _choose(job)(job)
+        restore = _choose(job)
+        with saving_water(job):
+            restore(job)
     except (OSError, sqlite3.Error, av.FFmpegError) as error:
         cause = getattr(error, "strerror", None) or error
         raise RestoreError(f"Cannot write {job.output}: {cause}.") from error
@@ -67,20 +72,39 @@ def _choose(job: Job) -> Callable[[Job], None]:
         source = job.source = source.parent
     bag = bool(bag_files(source))
     if bag and source.is_dir() and not (source / "metadata.yaml").exists():
-        bag = not list_images(source)  # among photos, a bag file is a stray
-    if job.survey and (bag or not source.is_dir()):
-        raise RestoreError("--survey is for a folder of images.")
+        # Among photos, a bag file is a stray.
+        bag = not any(is_image(path, PHOTO_ENDINGS) for path in list_files(source))
+    ending = source.suffix.lower()
     if bag:
-        return restore_bag
-    if job.topics:
-        raise RestoreError("--topic is for a bag.")
-    if source.is_dir():
-        return restore_folder
-    if source.suffix.lower() in IMAGE_FORMATS:
-        return restore_image
-    if source.suffix.lower() in VIDEO_ENDINGS:
-        return restore_video
-    raise RestoreError(
-        f"{source} is not named as an image (JPEG, PNG, TIFF, WebP, BMP), "
-        "a video (such as .mp4, .mov or .mkv) or a bag (.bag, .db3, .mcap)."
-    )
+        kind, restore = _BAG, restore_bag
+    elif source.is_dir():
+        kind, restore = _FOLDER, restore_folder
+    elif ending in PHOTO_ENDINGS:
+        kind, restore = _IMAGE, restore_one_image
+    elif ending in VIDEO_ENDINGS:
+        kind, restore = _VIDEO, restore_one_video
+    else:
+        raise RestoreError(
+            f"{source} is not named as an image (JPEG, PNG, TIFF, WebP, BMP, RAW, HEIC), "
+            "a video (such as .mp4, .mov or .mkv) or a bag (.bag, .db3, .mcap)."
+        )
+    _check_options(job, kind)
+    if bag and source.is_dir() and (videos := list(filter(is_video, sorted(source.iterdir())))):
+        job.notes.append(f"Passed over the video(s) beside the bag: {listed(videos)}.")
+    return restore
+
+
+def _check_options(job: Job, kind: str) -> None:
+    options = {
+        "--survey": (job.survey, (_FOLDER, _VIDEO)),
+        "--every": (job.every, (_FOLDER, _VIDEO)),
+        "--grey-card": (job.grey_card, (_FOLDER, _VIDEO, _IMAGE)),
+        "--known": (job.known, (_FOLDER, _IMAGE)),
+        "--linear": (job.linear, (_FOLDER, _IMAGE)),
+        "--topic": (job.topics, (_BAG,)),
+    }
+    for option, (given, kinds) in options.items():
+        if given and kind not in kinds:
+            raise RestoreError(f"{option} is for {' or '.join(kinds)}.")
+    if job.water and (job.survey or job.grey_card):
+        raise RestoreError("--water gives the water, so there is none to survey. Leave one out.")

@@ -1,130 +1,155 @@
-"""Restoring one image, or a folder of them."""
+"""Restoring stills, from image files or out of a video."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import errno
+import os
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.photos.album import Album
-from uw_restore_ros.media.photos.reader import (
-    IMAGE_FORMATS,
-    Photo,
-    is_image,
-    list_files,
-)
+from uw_restore_ros.media.photos.extras import outside_the_map
+from uw_restore_ros.media.photos.photo import Photo
+from uw_restore_ros.media.photos.reader import IMAGE_FORMATS, RAW_ENDINGS
 from uw_restore_ros.media.photos.writer import write_photo
-from uw_restore_ros.samples import to_bgr8
-from uw_restore_ros.tools.apply.destination import staged
+from uw_restore_ros.media.photos.xmp import with_record
 from uw_restore_ros.tools.apply.job import RESTORED, Job, beside, progress_bar
+from uw_restore_ros.tools.apply.known import KnownDepths, depth_file
 from uw_restore_ros.tools.apply.overlap import overlapped
+from uw_restore_ros.tools.apply.waters import Waters
 
 _MAP_ENDINGS = {"depth": ("depth.png", "depth.tif"), "backscatter": ("backscatter.png",)}
-_SURVEYED = 200  # images, evenly spread; more would only cost a second decoding of each
+BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)  # which spoil one file, not the disk
 
 
-def restore_image(job: Job) -> None:
-    output = job.output / job.source.name if job.output.is_dir() else job.output
-    if output.suffix.lower() not in IMAGE_FORMATS:
-        raise RestoreError(
-            f"The output must end in {', '.join(IMAGE_FORMATS)}, or be a folder that exists."
-        )
-    if _restore_all(job, {job.source: Path(output.name)}, output.parent, [job.source]):
-        job.notes.append(f"Restored {job.source} to {output}.")
+class Still(NamedTuple):
+    source: Path
+    name: Path  # of its output, in the output folder
+    photo: Photo | None  # None could not be read
+    seconds: float = 0  # in its video
+    known: np.ndarray | None = None
 
 
-def restore_folder(job: Job) -> None:
-    files = list(list_files(job.source))
-    names = {path: path.relative_to(job.source) for path in files if is_image(path)}
-    if not names:
-        raise RestoreError(f"{job.source} holds no images and no bag. Give videos one at a time.")
-    # Nothing tells an earlier output in there from photos that are the user's only copy.
-    inside = job.output.resolve().is_relative_to(job.source.resolve())
-    if inside and any(path.resolve().is_relative_to(job.output.resolve()) for path in names):
-        raise RestoreError(
-            f"{job.output} holds images of the input, which is never overwritten. "
-            "Name a new folder, or one outside the input."
-        )
-    done = _restore_all(job, names, job.output, files)
-    job.notes.append(f"Restored {done} of {len(names)} images to {job.output}.")
-    if strays := len(files) - len(names):
-        job.notes.append(f"Passed over {strays} other file(s).")
+def still_name(job: Job, name: Path) -> Path:
+    """Name an image's output. A new ending is added, so that a.dng and a.jpg stay apart."""
+    own = name.suffix.lower()
+    usual = own if own in IMAGE_FORMATS else ".tif" if own in RAW_ENDINGS else ".jpg"
+    ending = f".{job.format}" if job.format else usual
+    return name if IMAGE_FORMATS[ending] == IMAGE_FORMATS.get(own) else beside(name, ending[1:])
 
 
-def _restore_all(job: Job, names: dict[Path, Path], folder: Path, inputs: list[Path]) -> int:
-    """Restore each image to its name in `folder`, and return how many were."""
+def still_files(job: Job, name: Path) -> list[Path]:
+    """Return the output's name, and those of its maps."""
     endings = [ending for kind in job.map_files for ending in _MAP_ENDINGS[kind]]
-    maps = [beside(name, ending) for name in names.values() for ending in endings]
-    done, album = 0, Album(list(names), job.bits)
-    with staged(folder, [*names.values(), *maps], inputs=inputs, force=job.force) as draft:
-        restorer = job.restorer()
-        water = _survey(restorer, album, list(names)) if job.survey else None
-        with (
-            progress_bar("Images", len(names)) as advance,
-            overlapped(
-                _read(job, album, names), partial(_restore, job, restorer, water), lead=1
-            ) as results,
-        ):
-            for photos in results:
-                done += _write(job, draft, photos)
-                advance(1)
+    endings += ["metres.tif"] * bool(job.known)
+    return [name, *(beside(name, ending) for ending in endings)]
+
+
+def restore_photos(
+    job: Job,
+    restorer: Restorer,
+    waters: Waters,
+    album: Album,
+    depths: KnownDepths,
+    names: dict[Path, Path],
+    draft: Path,
+) -> int:
+    """Restore each image to its name in `draft`, and return how many were."""
+
+    def read() -> Iterator[Still]:
+        for path, name in names.items():
+            photo = known = None
+            try:
+                photo = album.read(path)
+                known = depths.ranges(path, photo)
+            except RestoreError as error:
+                job.problems.append(str(error))
+            yield Still(path, name, photo, known=known)
+
+    with progress_bar("Images", len(names)) as advance:
+        done = restore_stills(job, restorer, waters, read(), draft, advance)
     job.notes += album.notes()
     return done
 
 
-def _survey(restorer: Restorer, album: Album, paths: list[Path]) -> np.ndarray:
-    def readable() -> Iterator[np.ndarray]:
-        sample = paths[:: -(-len(paths) // _SURVEYED)]
-        with progress_bar("Survey", len(sample)) as advance:
-            for path in sample:
-                with suppress(RestoreError):  # reported when its turn comes to be restored
-                    yield to_bgr8(album.read(path).pixels)
-                advance(1)
-
-    return restorer.survey(readable())
-
-
-def _read(job: Job, album: Album, names: dict[Path, Path]) -> Iterator[tuple[Path, Photo | None]]:
-    for path, name in names.items():
-        try:
-            yield name, album.read(path)
-        except RestoreError as error:
-            job.problems.append(str(error))
-            yield name, None
+def restore_stills(
+    job: Job,
+    restorer: Restorer,
+    waters: Waters,
+    stills: Iterator[Still],
+    draft: Path,
+    advance: Callable[[int], None],
+) -> int:
+    done = 0
+    with overlapped(stills, partial(_restore, job, restorer, waters), lead=1) as results:
+        for source, photos in results:
+            # Without the picture itself, which comes first, its maps are not written.
+            for index, (name, photo) in enumerate(photos.items()):
+                if not _write(job, source, draft, name, photo):
+                    break
+                done += not index
+            advance(1)
+    return done
 
 
 def _restore(
-    job: Job, restorer: Restorer, water: np.ndarray | None, item: tuple[Path, Photo | None]
-) -> dict[Path, Photo]:
-    name, photo = item
+    job: Job, restorer: Restorer, waters: Waters, still: Still
+) -> tuple[Path, dict[Path, Photo]]:
+    source, name, photo, seconds, known = still
     if photo is None:
-        return {}
-    result = restorer.restore(photo.pixels, water=water)
-    pictures = job.pictures(photo.pixels, result)
+        return source, {}
+    raw, orientation = photo.standard(), photo.orientation
+    try:
+        result = restorer.restore(raw, water=waters.of(source, seconds, raw), known=known)
+    except RestoreError as error:
+        job.problems.append(f"Cannot restore {source}: {error}")
+        return source, {}
+    pictures = job.pictures(raw, result)
     picture = pictures.pop(RESTORED)
-    # A view of several pictures is no photo from that camera, so it gets no EXIF.
-    photos = {name: Photo(picture) if job.side_by_side else replace(photo, pixels=picture)}
+    if job.side_by_side:  # a view of several pictures is no photo from that camera
+        photo = Photo(picture)
+    else:
+        if photo.light:
+            picture = (
+                photo.light.merged(photo.pixels, picture) if restorer.strength else photo.pixels
+            )
+        if (outside := outside_the_map(photo)) is not None:
+            picture[outside] = photo.pixels[outside]
+        photo = replace(photo, pixels=picture)
+    extras = replace(photo.extras, xmp=with_record(photo.extras.xmp, job.record(restorer)))
+    holds_record = name.suffix.lower() != ".bmp"
+    photos = {name: replace(photo, extras=extras) if holds_record else photo}
     photos |= {beside(name, f"{kind}.png"): Photo(pictures[kind]) for kind in pictures}
     if "depth" in pictures and result.depth is not None:
         photos[beside(name, "depth.tif")] = Photo(result.depth)
-    return photos
+    if result.metres is not None:
+        photos[beside(name, "metres.tif")] = depth_file(result.metres, orientation)
+        if np.isnan(result.metres).all():
+            job.notes.append(f"No metres for {source}: {'; '.join(result.unmeasured)}.")
+    return source, photos
 
 
-def _write(job: Job, draft: Path, photos: dict[Path, Photo]) -> bool:
-    for name, photo in photos.items():
-        path = draft / name
+def _write(job: Job, source: Path, draft: Path, name: Path, photo: Photo) -> bool:
+    path = draft / name
+    if os.path.exists(path):
+        job.problems.append(f"{name} is left out: this disk takes it for another's name.")
+        return False
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists():
-            job.problems.append(f"{name} is left out: this disk takes it for another's name.")
-            return False
-        try:
-            write_photo(path, photo)
-        except RestoreError as error:
-            path.unlink(missing_ok=True)
-            job.problems.append(str(error))
-            return False
-    return bool(photos)
+        for what in write_photo(path, photo):
+            job.left_out[what].append(source)
+    except RestoreError as error:
+        path.unlink(missing_ok=True)
+        job.problems.append(str(error))
+    except OSError as error:
+        if error.errno not in BAD_NAME:
+            raise
+        job.problems.append(f"Cannot write {name}: {error.strerror}.")
+    else:
+        return True
+    return False

@@ -1,0 +1,176 @@
+"""Sound, subtitles, telemetry and tags, in files that FFmpeg's own program makes and reads."""
+
+import struct
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from applying import apply, ffmpeg, ffprobe
+from recordings import decoded
+
+PICTURE = "-f lavfi -i testsrc2=s=64x48:r=10:d=1"
+SOUND = "-f lavfi -i sine=440:r=48000:d=1"
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def tracks(path, kind):
+    return [one for one in ffprobe(path)["streams"] if one["codec_type"] == kind]
+
+
+def heard(path):
+    return np.frombuffer(ffmpeg(f"-i {path} -ar 48000 -f f32le -"), np.float32)
+
+
+@pytest.mark.parametrize(
+    ("source", "coding", "output", "codec"),
+    [
+        ("a.avi", "pcm_s16le -ac 2", "b.mp4", "flac"),  # AVI states no layout
+        ("a.avi", "pcm_s16le -ac 2", "b.mov", "pcm_s16le"),
+        ("a.avi", "pcm_u8", "b.m4v", "flac"),
+        ("a.mkv", "pcm_s24le -ac 4", "b.mp4", "flac"),
+        ("a.mkv", "pcm_s16le -ac 2", "b.mkv", "pcm_s16le"),
+        ("a.mkv", "pcm_s16le -ar 192000", "b.ts", "aac"),
+        ("a.mkv", "flac", "b.mov", "pcm_s24le"),
+        ("a.mkv", "libopus", "b.mov", "aac"),
+        ("a.mkv", "libvorbis", "b.ts", "aac"),
+        ("a.m2ts", "pcm_bluray -ac 2", "b.mkv", "flac"),
+        ("a.m2ts", "pcm_bluray -ac 6", "b.mov", "pcm_s24le"),
+        ("a.m2ts", "pcm_bluray -ac 2", "b.ts", "aac"),
+        ("a.m2ts", "ac3", "b.mp4", "ac3"),
+        ("a.ts", "aac", "b.mp4", "aac"),
+        ("a.ts", "aac", "b.mkv", "aac"),
+        ("a.vob", "pcm_dvd -ac 2", "b.mp4", "flac"),
+        ("a.avi", "adpcm_ima_wav -ar 11025", "b.mp4", "aac"),
+        ("a.avi", "adpcm_ms", "b.mkv", None),
+        ("a.avi", "adpcm_ima_wav", "b.mov", None),
+        ("a.avi", "pcm_alaw -ar 8000", "b.mp4", "aac"),
+        ("a.avi", "libmp3lame", "b.mp4", "mp3"),
+        ("a.wmv", "wmav2 -ac 2", "b.mp4", "aac"),
+        ("a.wmv", "wmav2 -ac 2", "b.mkv", None),
+        ("a.wmv", "wmav2 -ac 2", "b.mov", None),
+    ],
+)
+def test_sound_is_copied_or_coded_anew(source, coding, output, codec):
+    ffmpeg(f"{PICTURE} {SOUND} -r 25 -c:a {coding} {source}")
+    told = apply(source, output)
+    (before,), (after,) = tracks(source, "audio"), tracks(output, "audio")
+    assert after["codec_name"] == (codec or after["codec_name"])
+    assert after["channels"] == before["channels"]
+    assert ("Re-encoded" in told) == (after["codec_name"] != before["codec_name"])
+    assert len(decoded(output)) == len(decoded(source))
+    a, b = heard(source), heard(output)
+    assert len(b) == pytest.approx(len(a), rel=0.15)
+    assert b[9600:38400].std() == pytest.approx(a[9600:38400].std(), rel=0.1)
+    if codec in ("flac", "pcm_s24le"):
+        assert ffmpeg(f"-i {source} -f s32le -") == ffmpeg(f"-i {output} -f s32le -")
+
+
+def test_damaged_sound_does_not_cost_the_pictures():
+    ffmpeg(f"{PICTURE} {SOUND} -c:a pcm_bluray -ac 2 a.m2ts")
+    with av.open("a.m2ts") as container:
+        packet = bytes(list(container.demux(audio=0))[100])
+    Path("a.m2ts").write_bytes(Path("a.m2ts").read_bytes().replace(packet[:12], b"\xff" * 12))
+    assert "packet(s) of track 1" in apply("a.m2ts", "b.mp4", status=1)
+    assert len(decoded("b.mp4")) == 10
+    assert len(heard("b.mp4")) > 48_000
+
+
+@pytest.mark.parametrize("output", ["b.mp4", "b.mkv", "b.ts"])
+def test_the_clock_starts_at_zero_and_sound_keeps_its_place(output):
+    ffmpeg(f"{PICTURE} -itsoffset 0.3 {SOUND} -c:a aac -output_ts_offset 1800 a.ts")
+    apply("a.ts", output)
+    before, after = (
+        [float(one["start_time"]) for one in ffprobe(path)["streams"]] for path in ("a.ts", output)
+    )
+    assert after == pytest.approx([0, before[1] - before[0]], abs=0.03)
+    assert float(ffprobe(output)["format"]["duration"]) < 1.5
+
+
+@pytest.mark.parametrize("source", ["a.mkv", "-c:s mov_text a.mp4"])
+@pytest.mark.parametrize("output", ["b.mp4", "b.mov", "b.mkv"])
+def test_subtitles_keep_their_words_times_and_language(source, output):
+    first = "1\n00:00:00,200 --> 00:00:00,500\nDepth 12,5 m · 7 °C\n\n"
+    second = "2\n00:00:00,600 --> 00:00:00,900\nHeading 270\n\n"
+    Path("a.srt").write_text(first + second, encoding="utf-8")
+    ffmpeg(f"{PICTURE} -i a.srt -metadata:s:s language=nor {source}")
+    assert "Left out" not in apply(source.split()[-1], output)
+    shown = ffmpeg(f"-i {output} -c:s text -f srt -").decode().replace("\r", "")
+    assert shown.replace("\n\n\n", "\n\n") == Path("a.srt").read_text(encoding="utf-8")
+    assert tracks(output, "subtitle")[0]["tags"]["language"] == "nor"
+    told = apply(source.split()[-1], "c.ts")
+    assert "Left out" in told and "subtitles" in told
+
+
+def gopro(path):
+    """Picture, a timecode and telemetry, laid out as a GoPro does."""
+    ffmpeg(f"{PICTURE} -r 25 plain.mp4")
+    with av.open("plain.mp4") as source, av.open(path, "w") as output:
+        video = output.add_stream_from_template(source.streams.video[0], opaque=True)
+        video.metadata["timecode"] = "10:20:30:04"
+        data = output.add_data_stream("bin_data")
+        data.time_base, data.metadata["handler_name"] = Fraction(1, 1000), "GoPro MET"
+        for packet in source.demux():
+            if packet.size:
+                packet.stream = video
+                output.mux(packet)
+        for index in range(3):
+            packet = av.Packet(b"DEVC" + struct.pack(">I", index))
+            packet.stream, packet.time_base, packet.duration = data, Fraction(1, 1000), 300
+            packet.pts = packet.dts = 300 * index
+            output.mux(packet)
+
+
+@pytest.mark.parametrize("output", ["b.mp4", "b.mov"])
+def test_telemetry_and_timecode_are_kept(output):
+    gopro("a.mp4")
+    assert "Left out" not in apply("a.mp4", output)
+    telemetry, timecode = tracks(output, "data")
+    assert (telemetry["codec_tag_string"], telemetry["tags"]["handler_name"]) == (
+        "gpmd",
+        "GoPro MET",
+    )
+    assert (timecode["codec_tag_string"], timecode["tags"]["timecode"]) == ("tmcd", "10:20:30:04")
+    before, after = (ffmpeg(f"-i {path} -map 0:1 -c copy -f data -") for path in ("a.mp4", output))
+    assert after == before and after.count(b"DEVC") == 3
+
+
+def test_what_a_container_cannot_hold_is_named_with_one_that_can():
+    gopro("a.mp4")
+    assert "(data, bin_data, GoPro MET), which .mp4 would hold" in apply("a.mp4", "b.mkv")
+    assert ffprobe("b.mkv")["format"]["tags"]["TIMECODE"] == "10:20:30:04"
+    assert "the timecode" in apply("a.mp4", "b.ts")
+
+
+@pytest.mark.parametrize(("source", "output"), [("a.mov", "b.mov"), ("a.mkv", "b.mp4")])
+def test_tags_and_chapters_are_kept_and_the_settings_recorded(source, output):
+    Path("tags").write_text(
+        ";FFMETADATA1\ncomment=Wreck\ncreation_time=2024-05-06T07:08:09Z\n"
+        "com.apple.quicktime.make=Apple\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=Descent\n"
+        "[CHAPTER]\nTIMEBASE=1/10\nSTART=5\nEND=10\ntitle=Bow\n"
+    )
+    ffmpeg(f"{PICTURE} -i tags -map_metadata 1 -movflags use_metadata_tags {source}")
+    assert "Left out" not in apply(source, output, "--strength=0.5")
+    found = ffprobe(output)
+    tags = {key.lower(): text for key, text in found["format"]["tags"].items()}
+    assert tags["com.apple.quicktime.make"] == "Apple"
+    assert tags["creation_time"].startswith("2024-05-06T07:08:09")
+    assert tags["comment"].startswith("Wreck\n")
+    assert "model=hybrur-rt strength=0.5" in tags["comment"]
+    chapters = [(float(one["start_time"]), one["tags"]["title"]) for one in found["chapters"]]
+    assert chapters == [(0, "Descent"), (0.5, "Bow")]
+
+
+def test_attachments_stay_in_matroska_and_a_second_picture_is_named():
+    Path("log.txt").write_text("dive log")
+    attach = "-attach log.txt -metadata:s:t mimetype=text/plain"
+    ffmpeg(f"{PICTURE} -map 0 -map 0 {attach} a.mkv")
+    assert "second picture" in apply("a.mkv", "b.mkv")
+    with av.open("b.mkv") as container:
+        assert container.streams.attachments[0].data == b"dive log"
+    assert "(attachment, log.txt), which .mkv would hold" in apply("a.mkv", "b.mp4")

@@ -1,0 +1,106 @@
+"""Sound, subtitles and telemetry on their way into another container: copied, or coded anew."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import av
+from av.container import OutputContainer
+from av.stream import Stream
+from av.subtitles.subtitle import AssSubtitle, SubtitleSet
+
+_AAC_BIT_RATE = 96_000  # for each channel
+_JITTER = Fraction(1, 20)  # seconds of error in a stamp that are not yet a gap in the sound
+
+
+class Route(NamedTuple):
+    source: Stream
+    codec: str = ""  # none copies the packets
+
+    def added_to(self, container: OutputContainer) -> "Track":
+        if not self.codec:
+            return Track(self.source, container.add_stream_from_template(self.source))
+        return (_Sound if self.source.type == "audio" else _Text)(self, container)
+
+
+class Track:
+    """A stream of the output. `packets` takes the source's packets, and None at their end."""
+
+    def __init__(self, source: Stream, stream: Stream) -> None:
+        self._source: Any = source
+        self._stream: Any = stream
+        stream.metadata.update(lasting_tags(source))
+        stream.disposition = source.disposition
+
+    def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
+        if packet is not None:
+            packet.stream = self._stream
+            yield packet
+
+
+class _Sound(Track):
+    def __init__(self, route: Route, container: OutputContainer) -> None:
+        source: Any = route.source
+        codec: Any = av.Codec(route.codec, "w")
+        rates = sorted(codec.audio_rates or [source.sample_rate])
+        rate = next((rate for rate in rates if rate >= source.sample_rate), rates[-1])
+        stream: Any = container.add_stream(route.codec, rate=rate)
+        # Many cameras state how many channels there are, and not where they belong.
+        placed = not source.layout.name.endswith("channels")
+        stream.layout = source.layout.name if placed else f"{source.channels}c"
+        stream.format = next(
+            (one for one in codec.audio_formats if one.bits >= source.format.bits),
+            codec.audio_formats[0],
+        )
+        if route.codec == "aac":
+            stream.bit_rate = _AAC_BIT_RATE * source.channels
+        super().__init__(source, stream)
+        self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
+        self._next: int | None = None  # in samples
+
+    def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
+        stream = self._stream
+        if packet is None:
+            yield from stream.encode(None)
+            return
+        stamp = round((packet.pts or 0) * packet.time_base * stream.rate)
+        if self._next is None or stamp - self._next > _JITTER * stream.rate:
+            self._next = stamp
+        for frame in self._source.codec_context.decode(packet):
+            kind = frame.format.name, frame.layout.name, frame.rate  # any of which may change
+            if kind not in self._resamplers:
+                self._resamplers[kind] = av.AudioResampler(
+                    stream.format, stream.layout, stream.rate
+                )
+            for samples in self._resamplers[kind].resample(frame):
+                samples.pts, samples.time_base = self._next, Fraction(1, stream.rate)
+                self._next += samples.samples
+                yield from stream.encode(samples)
+
+
+class _Text(Track):
+    def __init__(self, route: Route, container: OutputContainer) -> None:
+        source: Any = route.source
+        source.codec_context.open(strict=False)  # which makes the header of styles
+        stream: Any = container.add_stream(route.codec)
+        stream.codec_context.subtitle_header = source.codec_context.subtitle_header
+        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        super().__init__(source, stream)
+
+    def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
+        if packet is None:
+            return
+        for line in self._source.codec_context.decode(packet):
+            if isinstance(line, AssSubtitle) and line.dialogue:
+                text = self._stream.codec_context.encode_subtitle(
+                    SubtitleSet.create(line.ass, 0, 0)
+                )
+                text.stream, text.time_base = self._stream, packet.time_base
+                text.pts, text.dts, text.duration = packet.pts, packet.pts, packet.duration
+                yield text
+
+
+def lasting_tags(stream: Stream) -> dict[str, str]:
+    """Leave out the tags that describe the old coding, such as Matroska's statistics."""
+    stale = ("BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_", "ENCODER", "VENDOR_ID")
+    return {key: text for key, text in stream.metadata.items() if not key.upper().startswith(stale)}
