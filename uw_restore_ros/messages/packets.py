@@ -15,7 +15,7 @@ class VideoPacket(NamedTuple):
     header: Header
     codec: str
     data: bytes
-    from_swscale: bool = False  # which converts colours by BT.601, and does not say so
+    ffmpeg_label: str = ""  # of an FFMPEGPacket: codec, and perhaps `;pixels;given as;camera's`
 
 
 def label_of(message: CameraMessage) -> str:
@@ -31,10 +31,10 @@ def header_of(message: CameraMessage, make: Callable[..., Header]) -> Header:
 
 def video_packet(message: CameraMessage, make: Callable[..., Header]) -> VideoPacket | None:
     """Return the message as part of a video, or None if it is a frame of its own."""
-    if not (codec := _codec(label_of(message))):
+    if not (codec := _codec(label := label_of(message))):
         return None
     data = message.data.tobytes()
-    return VideoPacket(header_of(message, make), codec, data, hasattr(message, "pts"))
+    return VideoPacket(header_of(message, make), codec, data, label * hasattr(message, "pts"))
 
 
 @lru_cache(16)

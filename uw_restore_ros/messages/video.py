@@ -15,6 +15,7 @@ _SLICES = {
     "h264": re.compile(b"\0\0\1[\x01\x05\x21\x25\x41\x45\x61\x65]"),
     "hevc": re.compile(b"\0\0\1[\0-\x3f]"),
 }
+_MOSAIC = re.compile("[^;]*;[^;]*;bayer")
 _HELD_BYTES = 1 << 16
 PENDING = 64  # packets; no codec holds a picture back for longer
 _UNTAGGED, _BT601 = 2, 6  # matrices, as H.273 numbers them
@@ -43,6 +44,8 @@ class VideoDecoder:
 
     def decode(self, packet: VideoPacket) -> list[VideoPicture]:
         """Return the pictures that are now due. There are none before the first key frame."""
+        if _MOSAIC.match(packet.ffmpeg_label):
+            raise RestoreError("The video holds a Bayer mosaic. Have its encoder take bgr8.")
         if packet.codec != self._codec or self._context is None:
             self._codec, self._context = packet.codec, _context(packet.codec)
             self.restart()
@@ -83,7 +86,8 @@ class VideoDecoder:
         pictures = []
         for frame in frames:
             if packet := self._pending.get(frame.pts or 0):
-                if packet.from_swscale and frame.colorspace == _UNTAGGED:
+                # ffmpeg_image_transport converts by BT.601 at any size, and does not say so.
+                if packet.ffmpeg_label and frame.colorspace == _UNTAGGED:
                     frame.colorspace = _BT601
                 pictures.append(VideoPicture(packet, frame))
                 self.started = True

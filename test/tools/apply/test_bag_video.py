@@ -93,6 +93,19 @@ def test_video_with_no_key_frame_or_a_damaged_one_says_so(tmp_path):
     assert restored(tmp_path / "out") == [0, 1, 2, 3, *range(5, 12)]
 
 
+def test_an_encoded_mosaic_is_refused_and_not_restored_as_grey(tmp_path):
+    dive = video_dive(packets(PICTURES), FFMPEG, "h264;gray;bayer_rggb8;bayer_rggb8")
+    assert "Bayer mosaic" in apply(make_bag(tmp_path / "in", dive), tmp_path / "out", status=1)
+
+
+def test_ffmpeg_image_transports_colours_hold_at_high_definition(tmp_path):
+    red = np.full((720, 64, 3), (40, 60, 200), np.uint8)
+    source = make_bag(tmp_path / "in", video_dive(packets([red]), FFMPEG))
+    apply(source, tmp_path / "out", "--strength=0")
+    [(_, message)] = messages(tmp_path / "out", JPEG)
+    assert np.abs(cv2.imdecode(message.data, 1) - red.astype(int)).max() < 4
+
+
 def test_ros1s_ffmpeg_packets_have_fields_of_their_own(tmp_path):
     text = "Header header\nuint32 img_width\nuint32 img_height\nstring encoding\nuint64 pts\n"
     ROS1.register(get_types_from_msg(text + "uint8 flags\nuint8[] data", FFMPEG))

@@ -31,7 +31,7 @@ class McapSink:
         if schema not in self._schemas:
             self._schemas[schema] = self._writer.register_schema(*schema)
         metadata = dict(topic.metadata)
-        if offers or not topic.count or "offered_qos_profiles" in metadata:
+        if offers or "offered_qos_profiles" in metadata:
             metadata["offered_qos_profiles"] = offers
         if topic.digest:
             metadata["topic_type_hash"] = topic.digest

@@ -2,12 +2,10 @@
 
 import re
 import tempfile
-import zlib
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Any
 from weakref import WeakSet
@@ -17,11 +15,13 @@ import zstandard
 from mcap.records import Attachment, Metadata
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.media.bags.copies import alike, mark, opening
 from uw_restore_ros.media.bags.mcap import McapFile
+from uw_restore_ros.media.bags.names import rename_forbidden
 from uw_restore_ros.media.bags.qos import read_qos
 from uw_restore_ros.media.bags.ros1 import Ros1File
 from uw_restore_ros.media.bags.sqlite import SqliteFile
-from uw_restore_ros.media.bags.topics import DAMAGE, Record, Storage, Topic, legal_name
+from uw_restore_ros.media.bags.topics import DAMAGE, Record, Storage, Topic
 from uw_restore_ros.media.bags.types import deserialised
 from uw_restore_ros.messages.deflated import ZSTD_MAGIC
 
@@ -32,7 +32,6 @@ _STORAGES: dict[str, type[Storage]] = {
     ".mcap": McapFile,
 }
 _ENDINGS = (*_STORAGES, ".db3.zstd", ".mcap.zstd")
-_OPENING_RECORDS, _OPENING_BYTES = 500, 16 << 20  # by which a copy of a file is recognised
 
 
 def bag_files(path: Path) -> list[Path]:
@@ -43,7 +42,7 @@ def bag_files(path: Path) -> list[Path]:
         if file.name.lower().endswith(_ENDINGS) and not file.name.startswith(".") and file.is_file()
     ]
     # A file that was being compressed when the power went is whole only in its plain form.
-    found = [file for file in found if file.with_suffix("") not in found]
+    found = [file for file in found if file.suffix != ".zstd" or file.with_suffix("") not in found]
     return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
 
 
@@ -120,8 +119,8 @@ class Bag:
             own = set()
             with self._surviving(part):
                 for extra in part.storage.extras():
-                    own.add(mark := hash(tuple(map(_hashable, vars(extra).values()))))
-                    if mark not in earlier:
+                    own.add(key := hash(tuple(map(_hashable, vars(extra).values()))))
+                    if key not in earlier:
                         yield extra
             earlier |= own
 
@@ -133,8 +132,8 @@ class Bag:
                 continue
             new = set()
             for record in self._of(part, topics):
-                if (mark := _mark(record)) not in earlier:
-                    new.add(mark)
+                if (key := mark(record)) not in earlier:
+                    new.add(key)
                     yield record
             earlier |= new
             if topics is None:
@@ -175,34 +174,19 @@ class Bag:
                 if offers is None:
                     self._notes[f"The QoS of {found.name} cannot be read, and is left out."] = None
                 topic.qos += [offer for offer in offers or found.qos if offer not in topic.qos]
-        taken = {topic.name.strip("/") for topic in topics if topic.name == legal_name(topic.name)}
-        for topic in topics.values():
-            # A player passes over what is not CDR, so those keep their names.
-            if topic.serialization == "cdr" and (legal := legal_name(topic.name)) != topic.name:
-                names = (legal + f"_{number}" * (number > 1) for number in count(1))
-                topic.former_name = topic.name
-                topic.name = next(name for name in names if name.strip("/") not in taken)
-                taken.add(topic.name.strip("/"))
-                note = f"{topic.former_name} is now {topic.name}, as ROS 2 forbids that name."
-                self._notes[note] = None
+        for topic in rename_forbidden(topics.values()):
+            note = f"{topic.former_name} is now {topic.name}, as ROS 2 forbids that name."
+            self._notes[note] = None
         return topics
 
     def _find_copies(self) -> None:
-        """`rosbag reindex` and `compress` leave `dive.orig.bag`, and people make copies too."""
         openings: dict[_Part, set[int]] = {}
         for part in self._parts if len(self._parts) > 1 else ():
-            own, size = set(), 0
-            for record in self._of(part, None):
-                own.add(_mark(record))
-                size += len(record.data)
-                if len(own) >= _OPENING_RECORDS or size >= _OPENING_BYTES:
-                    break
-            for other, theirs in openings.items():
-                if 2 * len(own & theirs) > min(len(own), len(theirs)):
-                    part.copies = other
-                    note = f"{part.file} repeats {other.file.name}. Each message is kept once."
-                    self._notes[note] = None
-                    break
+            own = opening(self._of(part, None))
+            part.copies = next((other for other in openings if alike(own, openings[other])), None)
+            if part.copies:
+                note = f"{part.file} repeats {part.copies.file.name}. Each message is kept once."
+                self._notes[note] = None
             else:
                 openings[part] = own
 
@@ -256,10 +240,6 @@ class Bag:
         if damage := part.storage.damage or damage:
             cause = str(damage).rstrip(".") or type(damage).__name__
             self._problems.setdefault((file, ""), f"{file} is damaged or cut short ({cause}).")
-
-
-def _mark(record: Record) -> int:
-    return hash((record.topic.name, record.time, zlib.crc32(record.data)))
 
 
 def _hashable(value: object) -> object:

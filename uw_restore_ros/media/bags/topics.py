@@ -1,6 +1,5 @@
 """What a bag records about a topic, and what each kind of storage file has to provide."""
 
-import re
 import sqlite3
 import struct
 from collections import Counter
@@ -15,12 +14,12 @@ from rosbags.interfaces import Qos
 from rosbags.rosbag1 import ReaderError
 from zstandard import ZstdError
 
-# What the parsers raise for bytes that are not as they should be. lz4's is RuntimeError.
+# What the parsers raise for bytes that are not as they should be. lz4's is RuntimeError, and
+# a wild length gives the last two of Python's own.
 DAMAGE = (
-    *(EOFError, KeyError, ValueError, RuntimeError, struct.error),
+    *(EOFError, KeyError, ValueError, RuntimeError, struct.error, MemoryError, OverflowError),
     *(McapError, ReaderError, sqlite3.DatabaseError, ZstdError),
 )
-_LONGEST_NAME = 240  # rmw's limit, less room for a number
 
 
 @dataclass(unsafe_hash=True)
@@ -73,11 +72,3 @@ class Storage:
 
     def extras(self) -> Iterator[Attachment | Metadata]:
         yield from ()
-
-
-def legal_name(name: str) -> str:
-    """Return the nearest name that ROS 2 allows: `/sonar/3d-points` is `/sonar/n3d_points`."""
-    words = (re.sub(r"[^A-Za-z0-9_]", "_", word) for word in name.split("/") if word)
-    # An underscore in front would hide the topic.
-    legal = "/".join("n" * word[0].isdigit() + word for word in words) or "unnamed"
-    return ("/" * name.startswith("/") + legal)[:_LONGEST_NAME].rstrip("/")

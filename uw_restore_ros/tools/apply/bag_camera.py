@@ -21,7 +21,7 @@ from uw_restore_ros.tools.apply.bag_store import BUILDER, RestoredFrame, Store
 from uw_restore_ros.tools.apply.job import RESTORED, Job
 
 # Messages that give a camera's bit rate. A video's varies most, and cannot be steered later.
-_MEASURED: dict[Form, int | None] = {"raw": 5, "compressed": 100, "video": None}
+_MEASURED: dict[Form, int | None] = {"raw": 1, "compressed": 100, "video": None}
 
 
 class RawFrame(NamedTuple):
@@ -61,6 +61,8 @@ class BagCamera:
             form = "video"
         with closing(bag.read([self.topic])) as records:
             mean = fmean(len(record.data) for record in islice(records, _MEASURED[form]))
+        if form == "raw" and self._decoder.last:  # its first frames may be empty
+            mean = max(mean, len(self._decoder.last.data))
         height, width = first.pixels.shape[:2]
         return Footage(form, (width, height), self.topic.count, mean, bool(self._calibration))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from uw_restore_ros import Result
 from uw_restore_ros.media.bags import TYPES, Record, Topic
-from uw_restore_ros.media.bags.topics import legal_name
+from uw_restore_ros.media.bags.names import legal_name
 from uw_restore_ros.media.bags.types import described, serialised
 from uw_restore_ros.media.bags.video_writer import VideoMessages
 from uw_restore_ros.messages import topics
