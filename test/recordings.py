@@ -123,12 +123,12 @@ def textured(height, width, shift=0):
     return np.clip(picture(height, width, shift) + detail, 0, 255).astype(np.uint8)
 
 
-def packets(pictures, codec="libx264", key_interval=5, b_frames=0, crf=12):
+def packets(pictures, codec="libx264", key_interval=5, b_frames=0, crf=12, open_gop=0):
     """Return (the picture's index, Annex B bytes) for each, in the order sent."""
     encoder = av.CodecContext.create(codec, "w")
     encoder.height, encoder.width = pictures[0].shape[:2]
     encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", Fraction(1, 30), 1
-    both = f"keyint={key_interval}:scenecut=0:bframes={b_frames}:b-adapt=0:open-gop=0"
+    both = f"keyint={key_interval}:scenecut=0:bframes={b_frames}:b-adapt=0:open-gop={open_gop}"
     own = {"x264-params": both, "x265-params": f"{both}:log-level=none:repeat-headers=1"}
     encoder.options = {"crf": str(crf), "preset": "veryfast", **own}
     coded = []

@@ -1,11 +1,15 @@
 """Cameras that publish video, or image_transport's other formats."""
 
+from array import array
+
 import cameras
 import numpy as np
 import pytest
+from builtin_interfaces.msg import Time
 from recordings import packets, picture
 from rig import SCENE, compressed, difference, pixels
 from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import Header
 
 PARAMETERS = {"strength": 0.0}
 PICTURES = [picture(64, 96, 8 * index) for index in range(20)]
@@ -35,3 +39,25 @@ def test_the_zstd_topic_is_found_beside_the_cameras_name(running):
     frame = compressed(cameras.zstd(cameras.raw_fields(SCENE, "rgb8")), "zstd")
     answer = running.exchange(running.publisher("image_raw/zstd", CompressedImage), frame)
     assert np.array_equal(pixels(answer), SCENE)
+
+
+@pytest.mark.parametrize(
+    ("package", "topic"),
+    [
+        ("foxglove_msgs", "image_raw/foxglove"),
+        ("foxglove_msgs", "image_raw"),
+        ("ffmpeg_image_transport_msgs", "image_raw/ffmpeg"),
+    ],
+)
+def test_video_types_are_taken_where_they_are_installed(running, package, topic):
+    types = pytest.importorskip(f"{package}.msg")
+    data, stamp = array("B", packets(PICTURES[:1])[0][1]), Time(sec=7)
+    if package == "foxglove_msgs":
+        message = types.CompressedVideo(timestamp=stamp, frame_id="lens", data=data, format="h264")
+    else:
+        header = Header(stamp=stamp, frame_id="lens")
+        message = types.FFMPEGPacket(header=header, data=data, encoding="libx264")
+    heard, camera = running.listen("restored/image"), running.publisher(topic, type(message))
+    answer = running.until(lambda: heard, lambda: camera.publish(message))[0]
+    assert (answer.header.stamp.sec, answer.header.frame_id) == (7, "lens")
+    assert difference(pixels(answer), PICTURES[0]) < 3

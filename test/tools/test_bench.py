@@ -60,6 +60,14 @@ def test_a_bag_of_h264_goes_through_the_node_as_video(tmp_path, model):
     assert (node["size"], node["encoding"]) == ("64x48", "h264")
 
 
+def test_h265_whose_key_frames_refer_back_still_warms_the_node_up(tmp_path, model):
+    pictures = [recordings.picture(64, 96, index) for index in range(24)]
+    coded = recordings.packets(pictures, "libx265", key_interval=8, b_frames=2, open_gop=1)
+    bag = recordings.make_bag(tmp_path / "dive", recordings.video_dive(coded[2:], label="h265"))
+    (node,) = bench(tmp_path, bag, model, "--rate=30")[1]["node"]
+    assert node["delivered"] and not node["rejected"]
+
+
 def test_a_video_loops_at_a_chosen_rate_size_encoding_and_output(tmp_path, model, video):
     options = "--loop --rate=20 --seconds=1 --size=81x61 --encoding=jpeg --output=depth/preview"
     (node,) = bench(tmp_path, video, model, *options.split())[1]["node"]

@@ -31,6 +31,7 @@ LOOP_BYTES = 256 << 20  # 44 frames at 1080p: far more than a processor's caches
 LOOP_FRAMES = 300
 USUAL_INTERVAL = 1 / 30  # seconds, where a recording's times tell nothing
 LONGEST_INTERVAL = 10.0
+_END_OF_SEQUENCE = b"\0\0\1\x48\1"  # or a loop's key frame may refer to the frames before it
 _BUILDER = Builder.for_rclpy(sensor_msgs.msg)
 
 
@@ -76,15 +77,17 @@ class _Video:
         packet = packet._replace(data=self._sets.completed(packet.codec, packet.data))
         if has_picture(packet):
             self._opening.append((seconds, packet))
+        before = b""
         if not self._decoder.started:
             if not (pictures := self._decoder.decode(packet)):
                 return
             while self._opening[0][1] is not pictures[0].packet:
                 self._opening.popleft()
+            before = _END_OF_SEQUENCE if packet.codec == "hevc" else b""
         while self._opening:
             seconds, (header, codec, data, _) = self._opening.popleft()
             label = codec.replace("hevc", "h265").replace("libdav1d", "av1")
-            payload = np.frombuffer(data, np.uint8)
+            payload, before = np.frombuffer(before + data, np.uint8), b""
             yield seconds, _BUILDER.compressed(Header(frame_id=header.frame_id), label, payload)
 
 

@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
@@ -62,15 +63,15 @@ class Rig:
             command = [sys.executable, *arguments]
             self.process = subprocess.Popen(command, stdout=file, stderr=file)
 
-    def warm_up(self, message: Message) -> float:
-        """Send a frame until every topic is flowing. Return the seconds from start to the first."""
-        due = 0.0
+    def warm_up(self, *messages: Message) -> float:
+        """Loop frames until every topic flows. Return the seconds from start to the first."""
+        due, frames = 0.0, cycle(messages)
 
         def flowed(count: int) -> bool:
             nonlocal due
-            if time.monotonic() > due and self.camera.heard(message):
+            if time.monotonic() > due and self.camera.heard(messages[0]):
                 due = time.monotonic() + 0.05
-                self.camera.send(message)
+                self.camera.send(next(frames))
             return min(self.sink.counts().values()) >= count
 
         self.wait(lambda: flowed(1))

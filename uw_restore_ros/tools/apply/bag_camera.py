@@ -63,8 +63,7 @@ class BagCamera:
             mean = fmean(len(record.data) for record in islice(records, _MEASURED[form]))
         if form == "raw" and self._decoder.last:  # its first frames may be empty
             mean = max(mean, len(self._decoder.last.data))
-        height, width = first.pixels.shape[:2]
-        return Footage(form, (width, height), self.topic.count, mean, bool(self._calibration))
+        return Footage(form, first.pixels, self.topic.count, mean, bool(self._calibration))
 
     def _check_model(self) -> None:
         if (self._job.bag_maps or "").strip().lower() != "all":

@@ -7,9 +7,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import cv2
+import numpy as np
+
 from uw_restore_ros.engine.result import SMALL_SIDE, fitted
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.messages import topics
+from uw_restore_ros.samples import to_bgr8
 from uw_restore_ros.tools.apply.job import Job
 
 Form = Literal["raw", "compressed", "video"]
@@ -51,10 +55,14 @@ class Footage(NamedTuple):
     """What a camera recorded."""
 
     form: Form
-    size: tuple[int, int]  # width, height
+    first: np.ndarray  # picture
     frames: int
     frame_bytes: float  # on average
     has_info: bool
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.first.shape[1], self.first.shape[0]
 
 
 @dataclass
@@ -114,9 +122,9 @@ def _picture(footage: Footage, room: float) -> tuple[Form, float]:
         return "raw", 3 * pixels
     if footage.form != "video":
         return "compressed", min(_JPEG_GROWTH * footage.frame_bytes, _BEST_JPEG * pixels)
-    if _FAIR_JPEG * pixels <= room:
-        return "compressed", _FAIR_JPEG * pixels
-    return "video", _VIDEO_GROWTH * footage.frame_bytes
+    fair = cv2.imencode(".jpg", to_bgr8(footage.first), (cv2.IMWRITE_JPEG_QUALITY, 85))[1]
+    need = max(_JPEG_GROWTH * fair.size, _FAIR_JPEG * pixels)  # the first frame may be black
+    return ("compressed", need) if need <= room else ("video", _VIDEO_GROWTH * footage.frame_bytes)
 
 
 def _map_bytes(kind: Map, footage: Footage, compressed: bool) -> float:

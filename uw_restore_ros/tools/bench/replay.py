@@ -3,19 +3,28 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, cycle
+from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import Header
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.recording import Recording, Size
 from uw_restore_ros.messages import topics as names
 from uw_restore_ros.messages.kinds import Message
+from uw_restore_ros.messages.packets import video_packet
 from uw_restore_ros.ros.replay.frames import messages, opening, paced
-from uw_restore_ros.ros.replay.rig import RELAY, Playback, Rig, open_rig, restore_node
+from uw_restore_ros.ros.replay.rig import (
+    RELAY,
+    WARM_UP_FRAMES,
+    Playback,
+    Rig,
+    open_rig,
+    restore_node,
+)
 from uw_restore_ros.ros.replay.sink import Watcher
 from uw_restore_ros.tools.bench.machine import Usage
 from uw_restore_ros.tools.bench.search import search
@@ -73,9 +82,12 @@ class Replay:
         kept = opening(frames) if self.loop else [next(frames)]
         first = kept[0][1]
         compressed = isinstance(first, CompressedImage)
+        # One frame of a video, sent again and again, may never come out of its decoder.
+        warming = 2 * WARM_UP_FRAMES if video_packet(first, Header) else 1
+        kept += islice(frames, 0 if self.loop else warming - 1)
         topics = subject.topics or [names.COMPRESSED if compressed else names.RESTORED]
         with open_rig(subject.arguments, topics, watcher) as rig:
-            start = rig.warm_up(first)
+            start = rig.warm_up(*(message for _, message in kept[:warming]))
 
             def trial(rate: float | None) -> tuple[Figures, Playback]:
                 source = cycle(kept) if self.loop else chain(kept, frames)
