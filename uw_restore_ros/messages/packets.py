@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from uw_restore_ros.messages.kinds import CameraMessage, Header
 
+NO_KEY_FRAME = "The video has had no key frame yet, or no SPS and PPS with it."
 # FFmpeg's name for a codec, and how labels spell it: `h264`, `libx265`, `hevc;nv12;bgr8;bgr8`.
 _CODECS = {"h264": r"264|\bavc", "hevc": "265|hevc", "vp9": "vp9", "libdav1d": "av1"}
 

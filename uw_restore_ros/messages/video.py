@@ -19,7 +19,6 @@ _MOSAIC = re.compile("[^;]*;[^;]*;bayer")
 _HELD_BYTES = 1 << 16
 PENDING = 64  # packets; no codec holds a picture back for longer
 _UNTAGGED, _BT601 = 2, 6  # matrices, as H.273 numbers them
-NO_KEY_FRAME = "The video has had no key frame yet, or no SPS and PPS with it."
 
 
 class VideoPicture(NamedTuple):

@@ -16,7 +16,7 @@ from uw_restore_ros.live.settings import Settings
 from uw_restore_ros.messages import kinds
 from uw_restore_ros.messages.calibration import Calibration
 from uw_restore_ros.messages.decoding import Decoder
-from uw_restore_ros.messages.packets import header_of, video_packet
+from uw_restore_ros.messages.packets import NO_KEY_FRAME, header_of, video_packet
 from uw_restore_ros.messages.topics import RAW, RAW_INFO, TRANSPORTS, info_topic
 from uw_restore_ros.ros.follower import Follower, Kind, message_class
 from uw_restore_ros.ros.remapping import is_remapped
@@ -98,7 +98,7 @@ class TopicSource:
         if self._settings.input_qos == "reliable" and ReliabilityPolicy.RELIABLE not in offers:
             return "The camera is best effort, but input_qos is reliable. Set it to auto."
         if self._video and self._video.awaits_key_frame:
-            return f"The video on {self.name} has had no key frame yet, or no SPS and PPS with it."
+            return f"Waiting on {self.name}. {NO_KEY_FRAME}"
         return f"{self.name} has a publisher but no frames arrive. If it is sending: {_LOST_IN_DDS}"
 
     def remarks(self) -> Iterator[Remark]:

@@ -76,7 +76,7 @@ def test_the_bag_has_what_humble_and_jazzy_read(tmp_path):
     assert (metadata["version"], metadata["storage_identifier"]) == (8, "sqlite3")
     assert metadata["compression_format"] == metadata["compression_mode"] == ""
     assert metadata["ros_distro"] == "rosbags"
-    assert metadata["custom_data"] == {}
+    assert metadata["custom_data"]["uw_restore.restoration_model"] == "hybrur-rt"
     assert metadata["starting_time"] == {"nanoseconds_since_epoch": START}
     assert metadata["duration"] == {"nanoseconds": 5 * 10**8 + 3}
     [file] = metadata["files"]

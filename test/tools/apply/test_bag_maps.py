@@ -63,6 +63,15 @@ def test_a_bag_at_most_triples_and_says_what_that_cost(tmp_path, kind, count, st
     assert len(messages(tmp_path / "out", stored)) == count
 
 
+def test_a_compressed_mcap_of_raw_frames_counts_as_it_is_on_the_disk(tmp_path):
+    frames = (textured(360, 480, index) // 24 for index in range(10))
+    dark = (("/cam/image", START + n, image(ROS2, n, bgr)) for n, bgr in enumerate(frames))
+    source = make_mcap(tmp_path / "in.mcap", dark, "ZSTD")
+    apply(source, tmp_path / "out", "--strength=0")
+    assert size(tmp_path / "out") <= 3 * source.stat().st_size
+    assert len(messages(tmp_path / "out", "/cam/restored/image")) == 10
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

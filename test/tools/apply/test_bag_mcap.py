@@ -59,7 +59,7 @@ def test_rosbag2s_compression_and_custom_data_are_kept(tmp_path, compression):
     after = read_mcap(tmp_path / "again.mcap")
     own = yaml.safe_load(after.metadata["rosbag2"]["serialized_metadata"])
     assert after.compressions == {"zstd"}
-    assert (own["custom_data"], own["message_count"]) == ({"pilot": "A"}, len(after.messages))
+    assert (own["custom_data"]["pilot"], own["message_count"]) == ("A", len(after.messages))
 
 
 def test_an_output_named_mcap_is_one_file_and_never_the_input(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.bags.reader import Bag
 from uw_restore_ros.media.bags.topics import Topic
 from uw_restore_ros.media.bags.types import HEADER
-from uw_restore_ros.media.video.yuv import to_bgr
 from uw_restore_ros.messages.decoding import Decoder
 from uw_restore_ros.messages.kinds import CameraMessage, Header
-from uw_restore_ros.messages.packets import header_of, video_packet
-from uw_restore_ros.messages.video import NO_KEY_FRAME, VideoDecoder, VideoPicture
+from uw_restore_ros.messages.packets import NO_KEY_FRAME, header_of, video_packet
+
+if TYPE_CHECKING:
+    from uw_restore_ros.messages.video import VideoDecoder, VideoPicture
 
 
 class CameraPicture(NamedTuple):
@@ -24,7 +25,8 @@ class CameraPicture(NamedTuple):
 
 class CameraDecoder:
     def __init__(self, bits: int = 0) -> None:
-        self.frames, self.video = Decoder(bits), VideoDecoder()
+        self.frames = Decoder(bits)
+        self.video: VideoDecoder | None = None
         self.last: CameraMessage | None = None
         self.is_video = False
         self.damaged = 0  # video frames in which the decoder covered up errors
@@ -33,13 +35,17 @@ class CameraDecoder:
         """Return the pictures that this message completes: one, except in video."""
         packet = video_packet(message, HEADER)
         self.last, self.is_video = message, packet is not None
-        if packet:
-            return self._converted(self.video.decode(packet))
-        return [CameraPicture(header_of(message, HEADER), self.frames.decode(message))]
+        if not packet:
+            return [CameraPicture(header_of(message, HEADER), self.frames.decode(message))]
+        if not self.video:
+            from uw_restore_ros.messages.video import VideoDecoder  # loads FFmpeg
+
+            self.video = VideoDecoder()
+        return self._converted(self.video.decode(packet))
 
     def last_pictures(self) -> list[CameraPicture]:
         """Return the pictures that a video still holds back at its end."""
-        return self._converted(self.video.finish())
+        return self._converted(self.video.finish()) if self.video else []
 
     def decode(self, message: CameraMessage) -> np.ndarray:
         """Return the newest picture, or raise why this message gives none."""
@@ -63,7 +69,9 @@ class CameraDecoder:
         if not (found or pictures):
             raise problem or RestoreError(NO_KEY_FRAME if self.is_video else "It has no messages.")
 
-    def _converted(self, pictures: list[VideoPicture]) -> list[CameraPicture]:
+    def _converted(self, pictures: "list[VideoPicture]") -> list[CameraPicture]:
+        from uw_restore_ros.media.video.yuv import to_bgr  # loads Numba
+
         self.damaged += sum(picture.frame.is_corrupt for picture in pictures)
         return [CameraPicture(packet.header, to_bgr(frame)) for packet, frame in pictures]
 
@@ -82,7 +90,8 @@ def primed(bag: Bag, topic: Topic, bits: int = 0) -> tuple[CameraDecoder, Camera
     except RestoreError as error:
         raise RestoreError(f"No frame of {topic.name} can be read. {error}") from error
     assert first
-    decoder.video.restart()
+    if decoder.video:
+        decoder.video.restart()
     decoder.damaged = 0
     return decoder, first
 

@@ -44,6 +44,8 @@ class BagWriter:
             if mcap and like
             else SqliteSink(self._path, large_pages=large_pages)
         )
+        custom = self._recorded.get("custom_data")
+        self.custom_data = dict(custom) if isinstance(custom, dict) else {}
         self._ids: dict[Topic, int] = {}
         self._entries: dict[int, dict[str, str]] = {}
         self._counts: Counter[int] = Counter()
@@ -116,7 +118,7 @@ class BagWriter:
             "compression_mode": "",
             "relative_file_paths": [self._path.name],
             "files": [{"path": self._path.name, **span()}],
-            "custom_data": self._recorded.get("custom_data") or {},
+            "custom_data": self.custom_data,
             "ros_distro": self._recorded.get("ros_distro") or "",
         }
         self._sink.finish(_VERSION, _yaml(metadata))

@@ -31,11 +31,14 @@ def restore_bag(job: Job) -> None:
     ):
         images = sort_images(bag, job.topics)
         taken = {topic.name.strip("/") for topic in bag.topics}
-        cameras = {topic: BagCamera(job, bag, topic, taken) for topic in images.cameras}
+        packed = bool(bag.compression) and names[0].suffix != ".db3"
+        cameras = {each: BagCamera(job, bag, each, taken, packed=packed) for each in images.cameras}
         large = sum(file.stat().st_size for file in inputs) > _LARGE_PAGES
         with BagWriter(
             draft, names[0].name, like=bag, alone=len(names) == 1, large_pages=large
         ) as writer:
+            made = job.record(job.restorers[0])
+            writer.custom_data |= {f"uw_restore.{key}": value for key, value in made.items()}
             _copy_and_restore(bag, cameras, writer)
     for camera in cameras.values():
         job.notes += camera.notes()

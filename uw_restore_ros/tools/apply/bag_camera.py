@@ -6,6 +6,8 @@ from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
+import zstandard
+
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.live.canvas import restore_onto
 from uw_restore_ros.media.bags import Bag, Record, Topic
@@ -34,8 +36,11 @@ class RawFrame(NamedTuple):
 class BagCamera:
     """`decode`, `restore` and `store` may each have a thread of their own."""
 
-    def __init__(self, job: Job, bag: Bag, topic: Topic, taken: set[str]) -> None:
-        """`taken` is the names that the outputs must not have, and gains those that they do."""
+    def __init__(self, job: Job, bag: Bag, topic: Topic, taken: set[str], *, packed: bool) -> None:
+        """`taken` is the names that the outputs must not have, and gains those that they do.
+
+        `packed` says that the output file is compressed.
+        """
         self.topic, self._job, self._restorer = topic, job, job.restorer()
         self._decoder, first = primed(bag, topic, job.bits)
         self._messages = self._restored = self._rejected = self._time = self._earned = 0
@@ -47,7 +52,7 @@ class BagCamera:
         if record := next(bag.read([self.info]), None):
             self.calibrate(record)
 
-        self._footage = self._measured(bag, first)
+        self._footage = self._measured(bag, first, packed)
         self._plan = plan(job, self._footage)
         self._check_model()
         video = None
@@ -55,15 +60,17 @@ class BagCamera:
             video = VideoMessages(topic, self._decoder.last, self._plan.picture_bytes, job.crf)
         self.store = Store(topic, self._plan, video, taken)
 
-    def _measured(self, bag: Bag, first: CameraPicture) -> Footage:
+    def _measured(self, bag: Bag, first: CameraPicture, packed: bool) -> Footage:
         form: Form = "raw" if ros_type(self.topic) == IMAGE else "compressed"
         if self._decoder.is_video and form != "raw":
             form = "video"
         with closing(bag.read([self.topic])) as records:
             mean = fmean(len(record.data) for record in islice(records, _MEASURED[form]))
-        if form == "raw" and self._decoder.last:  # its first frames may be empty
-            mean = max(mean, len(self._decoder.last.data))
-        return Footage(form, first.pixels, self.topic.count, mean, bool(self._calibration))
+        packing = 1.0
+        if form == "raw" and self._decoder.last and len(pixels := self._decoder.last.data):
+            mean = max(mean, len(pixels))  # its first frames may be empty
+            packing = len(zstandard.compress(pixels.tobytes())) / len(pixels) if packed else 1
+        return Footage(form, first.pixels, self.topic.count, mean, bool(self._calibration), packing)
 
     def _check_model(self) -> None:
         if (self._job.bag_maps or "").strip().lower() != "all":

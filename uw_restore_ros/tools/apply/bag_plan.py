@@ -23,7 +23,7 @@ OVERHEAD = 60  # bytes that a storage file spends on a message
 _ALWAYS = 500_000  # bytes that any camera may add, however few its frames
 _INFO = 450  # bytes of a CameraInfo
 # What a picture needs. Restoring a JPEG makes it up to 1.3 times as large at the same quality.
-_JPEG_GROWTH, _VIDEO_GROWTH = 1.3, 1.6
+_JPEG_GROWTH, _VIDEO_GROWTH, _PACKED_GROWTH = 1.3, 1.6, 1.2
 _BEST_JPEG, _FAIR_JPEG = 0.4, 0.1  # bytes a pixel
 
 
@@ -59,6 +59,7 @@ class Footage(NamedTuple):
     frames: int
     frame_bytes: float  # on average
     has_info: bool
+    packing: float  # the share of raw pixels' bytes that the output's compression leaves
 
     @property
     def size(self) -> tuple[int, int]:
@@ -101,7 +102,7 @@ def plan(job: Job, footage: Footage) -> Plan:
         return Plan(forms, footage.form != "raw" and "raw" not in forms, asked + usual, asked)
 
     least = _ALWAYS / footage.frames
-    room = max(GROWTH * footage.frame_bytes, least) - _INFO * footage.has_info
+    room = max(GROWTH * footage.frame_bytes * footage.packing, least) - _INFO * footage.has_info
     form, need = _picture(footage, room)
     made = Plan((form,), footage.form != "raw", list(asked), asked, least_room=least)
     for name in usual:
@@ -118,8 +119,9 @@ def plan(job: Job, footage: Footage) -> Plan:
 def _picture(footage: Footage, room: float) -> tuple[Form, float]:
     """Return the plainest form that fits, and the bytes that it needs."""
     pixels = footage.size[0] * footage.size[1]
-    if footage.form == "raw" and 3 * pixels <= room:
-        return "raw", 3 * pixels
+    raw = 3 * pixels * min(1, _PACKED_GROWTH * footage.packing)
+    if footage.form == "raw" and raw <= room:
+        return "raw", raw
     if footage.form != "video":
         return "compressed", min(_JPEG_GROWTH * footage.frame_bytes, _BEST_JPEG * pixels)
     fair = cv2.imencode(".jpg", to_bgr8(footage.first), (cv2.IMWRITE_JPEG_QUALITY, 85))[1]
