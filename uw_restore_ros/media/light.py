@@ -38,10 +38,10 @@ class Light:
         system_gamma: float = 1.0,
     ) -> None:
         """`to_twin` takes BGR light to BT.709's primaries. `peak` is in units of white."""
-        # Each matrix has a fourth row, which gives the luminance of the picture's own colours.
-        luminance = _to_xyz(1)[1] @ to_twin
-        forward = np.vstack([to_twin * peak, luminance]).astype(float32)
-        back = np.vstack([np.linalg.inv(to_twin) / peak, luminance]).astype(float32)
+        # Each matrix has a fourth row, which gives the luminance of what it is given.
+        luminance = _to_xyz(1)[1]
+        forward = np.vstack([to_twin * peak, luminance @ to_twin]).astype(float32)
+        back = np.vstack([np.linalg.inv(to_twin) / peak, luminance / peak]).astype(float32)
         # The last tables are indexed by the fourth root of light, which spreads the shadows.
         roots = np.maximum(_LEVELS, 1 / _TOP) ** 4
         self._in = _tables(curve, twin_curve, roots ** (system_gamma - 1)), forward

@@ -1,40 +1,82 @@
-"""The passes over every pixel that `Light` makes. It describes the tables and matrices."""
+"""The passes over every pixel that `Light` makes. It describes the tables and matrices.
+
+Pixels go through in blocks, a channel to a row, so that each step is a loop that vectorises.
+"""
 
 import numpy as np
-from numpy import float32
+from numpy import float32, int32, uint32
 
 from uw_restore_ros.engine.compiling import kernel
 
-Colour = tuple[float32, float32, float32]
+_BLOCK = 1024
 _ZERO, _ONE, _TOP = float32(0), float32(1), float32(65535)
 
 
 @kernel()
-def _at(tables: np.ndarray, row: int, light: float32) -> float32:
-    root = np.sqrt(np.sqrt(min(max(light, _ZERO), _ONE)))
-    return tables[row, np.uint32(root * _TOP + float32(0.5))]
+def _decode(samples: np.ndarray, table: np.ndarray, light: np.ndarray) -> None:
+    for x in range(len(samples)):
+        for channel in range(3):
+            light[channel, x] = table[samples[x, channel]]
 
 
 @kernel()
-def _dot(matrix: np.ndarray, row: int, colour: Colour) -> float32:
-    return matrix[row, 0] * colour[0] + matrix[row, 1] * colour[1] + matrix[row, 2] * colour[2]
+def _look_up(values: np.ndarray, table: np.ndarray, places: np.ndarray) -> None:
+    """Replace light by its entry in a table that is indexed by the fourth root."""
+    for x in range(len(values)):
+        root = np.sqrt(np.sqrt(min(max(values[x], _ZERO), _ONE)))
+        places[x] = int32(root * _TOP + float32(0.5))
+    for x in range(len(values)):
+        values[x] = table[uint32(places[x])]
 
 
 @kernel()
-def _shown(samples: np.ndarray, index: int, tables: np.ndarray, matrix: np.ndarray) -> Colour:
-    """A pixel's light on the display, in BT.709's primaries, with white at 1."""
-    own = tables[0, samples[index, 0]], tables[0, samples[index, 1]], tables[0, samples[index, 2]]
-    gain = _at(tables, 2, _dot(matrix, 3, own))
-    return gain * _dot(matrix, 0, own), gain * _dot(matrix, 1, own), gain * _dot(matrix, 2, own)
+def _encode(light: np.ndarray, table: np.ndarray, places: np.ndarray, samples: np.ndarray) -> None:
+    for channel in range(3):
+        _look_up(light[channel], table, places)
+    for x in range(len(samples)):
+        for channel in range(3):
+            samples[x, channel] = int32(light[channel, x])
+
+
+@kernel()
+def _convert(
+    light: np.ndarray, matrix: np.ndarray, gains: np.ndarray, places: np.ndarray, out: np.ndarray
+) -> None:
+    """Change the primaries, and apply the gain that goes with the luminance."""
+    blue, green, red, gain = light[0], light[1], light[2], out[3]
+    for row in range(4):
+        mixed, b, g, r = out[row], matrix[row, 0], matrix[row, 1], matrix[row, 2]
+        for x in range(_BLOCK):
+            mixed[x] = b * blue[x] + g * green[x] + r * red[x]
+    _look_up(gain, gains, places)
+    for row in range(3):
+        mixed = out[row]
+        for x in range(_BLOCK):
+            mixed[x] *= gain[x]
+
+
+@kernel()
+def _find_excess(shown: np.ndarray) -> np.ndarray:
+    """How many times white each pixel is, and at least 1. It takes the fourth row."""
+    blue, green, red, excess = shown[0], shown[1], shown[2], shown[3]
+    for x in range(_BLOCK):
+        excess[x] = max(_ONE, blue[x], green[x], red[x])
+    return excess
 
 
 @kernel()
 def to_twin(samples: np.ndarray, tables: np.ndarray, matrix: np.ndarray, twin: np.ndarray) -> None:
-    for index in range(len(samples)):
-        light = _shown(samples, index, tables, matrix)
-        under_white = _ONE / max(_ONE, light[0], light[1], light[2])
+    light, shown = np.zeros((3, _BLOCK), float32), np.empty((4, _BLOCK), float32)
+    places = np.empty(_BLOCK, int32)
+    for start in range(0, len(samples), _BLOCK):
+        _decode(samples[start : start + _BLOCK], tables[0], light)
+        _convert(light, matrix, tables[2], places, shown)
+        excess = _find_excess(shown)
         for channel in range(3):
-            twin[index, channel] = _at(tables, 1, light[channel] * under_white)
+            values = shown[channel]
+            for x in range(_BLOCK):
+                values[x] /= excess[x]
+        _encode(shown, tables[1], places, twin[start : start + _BLOCK])
 
 
 @kernel()
@@ -47,15 +89,16 @@ def from_twin(
     back: np.ndarray,
     merged: np.ndarray,
 ) -> None:
-    for index in range(len(samples)):
-        light = _shown(samples, index, tables, matrix)
-        excess = max(_ONE, light[0], light[1], light[2])
-        new = (
-            excess * tables_back[0, restored[index, 0]] + min(light[0], _ZERO),
-            excess * tables_back[0, restored[index, 1]] + min(light[1], _ZERO),
-            excess * tables_back[0, restored[index, 2]] + min(light[2], _ZERO),
-        )
-        own = _dot(back, 0, new), _dot(back, 1, new), _dot(back, 2, new)
-        gain = _at(tables_back, 2, _dot(back, 3, own))
+    light, shown = np.zeros((3, _BLOCK), float32), np.empty((4, _BLOCK), float32)
+    places = np.empty(_BLOCK, int32)
+    for start in range(0, len(samples), _BLOCK):
+        _decode(samples[start : start + _BLOCK], tables[0], light)
+        _convert(light, matrix, tables[2], places, shown)
+        excess = _find_excess(shown)
+        _decode(restored[start : start + _BLOCK], tables_back[0], light)
         for channel in range(3):
-            merged[index, channel] = _at(tables_back, 1, gain * own[channel])
+            new, old = light[channel], shown[channel]
+            for x in range(_BLOCK):
+                new[x] = excess[x] * new[x] + min(old[x], _ZERO)  # below zero is out of gamut
+        _convert(light, back, tables_back[2], places, shown)
+        _encode(shown, tables_back[1], places, merged[start : start + _BLOCK])
