@@ -46,8 +46,12 @@ import uw_restore_ros
 
 ramp = np.linspace(1, 2, {{0}} * {{1}}, dtype=np.float32).reshape({{0}}, {{1}})
 maps = dict(depth=ramp, open_water=ramp < 0, backscatter=np.zeros((*ramp.shape, 3), np.uint8))
-uw_restore_ros.Restorer = lambda *_, **__: SimpleNamespace(
-    restore=lambda frame, *_, **__: SimpleNamespace(image=frame, **maps)
+maps |= dict(no_surface=ramp < 0, haze=0.0, metres=None)
+uw_restore_ros.Restorer = lambda *_, threads, **settings: SimpleNamespace(
+    model=SimpleNamespace(name="none", has_depth=True, has_findings=True),
+    reset=lambda: None,
+    restore=lambda frame, *_, **__: SimpleNamespace(image=frame, **maps),
+    **settings,
 )
 {RESTORED}"""
 IN_TURN = """

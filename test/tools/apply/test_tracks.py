@@ -8,7 +8,7 @@ import av
 import numpy as np
 import pytest
 from applying import apply, ffmpeg, ffprobe
-from recordings import decoded
+from recordings import decoded, picture
 
 PICTURE = "-f lavfi -i testsrc2=s=64x48:r=10:d=1"
 SOUND = "-f lavfi -i sine=440:r=48000:d=1"
@@ -50,6 +50,7 @@ def heard(path):
         ("a.avi", "adpcm_ms", "b.mkv", None),
         ("a.avi", "adpcm_ima_wav", "b.mov", None),
         ("a.avi", "pcm_alaw -ar 8000", "b.mp4", "aac"),
+        ("a.avi", "g726 -ar 8000", "b.mp4", "aac"),
         ("a.avi", "libmp3lame", "b.mp4", "mp3"),
         ("a.wmv", "wmav2 -ac 2", "b.mp4", "aac"),
         ("a.wmv", "wmav2 -ac 2", "b.mkv", None),
@@ -63,6 +64,7 @@ def test_sound_is_copied_or_coded_anew(source, coding, output, codec):
     assert after["codec_name"] == (codec or after["codec_name"])
     assert after["channels"] == before["channels"]
     assert ("Re-encoded" in told) == (after["codec_name"] != before["codec_name"])
+    assert float(ffprobe(output)["format"]["duration"]) < 1.5
     assert len(decoded(output)) == len(decoded(source))
     a, b = heard(source), heard(output)
     assert len(b) == pytest.approx(len(a), rel=0.15)
@@ -107,18 +109,43 @@ def test_subtitles_keep_their_words_times_and_language(source, output):
     assert "Left out" in told and "subtitles" in told
 
 
+def test_subtitles_shown_together_stay_in_time_where_only_one_can_be():
+    times = ("000 --> 00:00:00,500", "000 --> 00:00:00,500", "400 --> 00:00:00,900")
+    cues = (f"{index + 1}\n00:00:00,{time}\n{'ABC'[index]}\n\n" for index, time in enumerate(times))
+    Path("a.srt").write_text("".join(cues))
+    ffmpeg(f"{PICTURE} -i a.srt a.mkv")
+    apply("a.mkv", "b.mp4")
+    shown = ffmpeg("-i b.mp4 -f srt -").decode().replace("00:00:00,", "").split()
+    assert " ".join(shown) == "1 000 --> 400 A B 2 400 --> 900 C"
+
+
+def test_sound_that_begins_late_in_a_stream_is_kept():
+    long = PICTURE.replace("d=1", "d=12")
+    ffmpeg(f"{long} -itsoffset 10 {SOUND} -c:v libx264 -c:a aac a.ts")
+    apply("a.ts", "b.mp4")
+    assert len(decoded("b.mp4")) == 120
+    assert float(tracks("b.mp4", "audio")[0]["start_time"]) == pytest.approx(10, abs=0.1)
+
+
+@pytest.mark.parametrize("output", ["b.mp4", "b.mkv"])
+def test_a_hydrophone_array_keeps_its_channels(output):
+    channels = "|".join(f"sin({900 + index}*t)/2" for index in range(10))
+    ffmpeg(f"{PICTURE} -f lavfi -i 'aevalsrc={channels}:d=1' -c:a pcm_s24le a.mov")
+    apply("a.mov", output)
+    with av.open("a.mov") as a, av.open(output) as b:
+        before, after = (np.hstack([f.to_ndarray() for f in one.decode(audio=0)]) for one in (a, b))
+    assert np.array_equal(before, after)
+
+
 def gopro(path):
     """Picture, a timecode and telemetry, laid out as a GoPro does."""
-    ffmpeg(f"{PICTURE} -r 25 plain.mp4")
-    with av.open("plain.mp4") as source, av.open(path, "w") as output:
-        video = output.add_stream_from_template(source.streams.video[0], opaque=True)
+    with av.open(path, "w") as output:
+        video = output.add_stream("libx264", 25, width=64, height=48)
         video.metadata["timecode"] = "10:20:30:04"
         data = output.add_data_stream("bin_data")
         data.time_base, data.metadata["handler_name"] = Fraction(1, 1000), "GoPro MET"
-        for packet in source.demux():
-            if packet.size:
-                packet.stream = video
-                output.mux(packet)
+        for frame in [*(av.VideoFrame.from_ndarray(picture(), "bgr24") for _ in range(25)), None]:
+            output.mux(video.encode(frame))
         for index in range(3):
             packet = av.Packet(b"DEVC" + struct.pack(">I", index))
             packet.stream, packet.time_base, packet.duration = data, Fraction(1, 1000), 300
@@ -151,14 +178,14 @@ def test_what_a_container_cannot_hold_is_named_with_one_that_can():
 def test_tags_and_chapters_are_kept_and_the_settings_recorded(source, output):
     Path("tags").write_text(
         ";FFMETADATA1\ncomment=Wreck\ncreation_time=2024-05-06T07:08:09Z\n"
-        "com.apple.quicktime.make=Apple\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=Descent\n"
+        "vessel=Kon-Tiki\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=Descent\n"
         "[CHAPTER]\nTIMEBASE=1/10\nSTART=5\nEND=10\ntitle=Bow\n"
     )
     ffmpeg(f"{PICTURE} -i tags -map_metadata 1 -movflags use_metadata_tags {source}")
     assert "Left out" not in apply(source, output, "--strength=0.5")
     found = ffprobe(output)
     tags = {key.lower(): text for key, text in found["format"]["tags"].items()}
-    assert tags["com.apple.quicktime.make"] == "Apple"
+    assert tags["vessel"] == "Kon-Tiki"
     assert tags["creation_time"].startswith("2024-05-06T07:08:09")
     assert tags["comment"].startswith("Wreck\n")
     assert "model=hybrur-rt strength=0.5" in tags["comment"]

@@ -31,6 +31,7 @@ def extras_of(image: Image.Image) -> Extras:
     segments = getattr(image, "applist", ())
     others = {
         "further embedded pictures": image.format == "MPO",
+        "motion photo's video": b"MotionPhoto" in (info.get("xmp") or b""),
         "extended XMP": any(data.startswith(_EXTENDED_XMP) for _, data in segments),
     }
     return Extras(

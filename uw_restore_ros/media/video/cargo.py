@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import av
-from av.stream import Discard, Stream
+from av.stream import Stream
 
 from uw_restore_ros.media.video.clock import Clock
 from uw_restore_ros.media.video.container import Demuxer
@@ -22,7 +22,7 @@ from uw_restore_ros.media.video.tracks import Route, lasting_tags
 
 # FFmpeg's own choice for .m4v takes no H.265.
 CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".m4v": "mp4", ".mkv": "matroska", ".ts": "mpegts"}
-_TRIED_PACKETS = 16
+_TRIED_PACKETS = {"audio": 16, "data": 2, "subtitle": 1}
 _KINDS = {"subtitle": "subtitles", "video": "second picture"}
 
 
@@ -42,8 +42,8 @@ class Cargo:
 
 def plan_cargo(video: Video, ending: str) -> Cargo:
     container = CONTAINERS[ending.lower()]
-    brands = ("major_brand", "minor_version", "compatible_brands")
-    tags = {key: text for key, text in video.container.metadata.items() if key not in brands}
+    stale = ("major_brand", "minor_version", "compatible_brands", "encoder")
+    tags = {key: text for key, text in video.container.metadata.items() if key.lower() not in stale}
     cargo = Cargo(tags=tags, picture_tags=lasting_tags(video.stream), left_out=[*video.not_kept])
     if timecode := _timecode(video):
         cargo.tags["timecode"] = cargo.picture_tags["timecode"] = timecode
@@ -109,20 +109,18 @@ def _timecode(video: Video) -> str:
 
 
 def _samples(demuxer: Demuxer) -> dict[int, list[av.Packet]]:
-    """Return each track's first packets. Sparse ones, such as subtitles, give one."""
+    """Return each track's first packets."""
     samples = defaultdict(list)
-    wanted = {}
-    for track in demuxer.container.streams:
-        if track.type in ("audio", "subtitle", "data") and track.discard != Discard.all:
-            wanted[track.index] = {"audio": _TRIED_PACKETS, "data": 2}.get(track.type, 1)
-        else:
-            track.discard = Discard.all
+    wanted = {
+        track.index: min(count, track.frames or count)
+        for track in demuxer.container.streams
+        if (count := _TRIED_PACKETS.get(track.type))
+    }
     packets = demuxer.packets()
     while wanted and (packet := next(packets, None)) is not None:
         if (index := packet.stream.index) in wanted:
             samples[index].append(packet)
             if len(samples[index]) == wanted[index]:
-                packet.stream.discard = Discard.all
                 del wanted[index]
     return samples
 
@@ -136,7 +134,7 @@ def _ways(track: Stream, packets: list[av.Packet], container: str) -> Iterator[s
         return
     # PCM in MP4 is a standard of 2020, which many players still pass over in silence.
     codecs = [] if container == "mp4" and name.startswith("pcm_") else [""]
-    if track.type == "audio":
+    if track.type == "audio" and track.codec_context.format:
         codecs += ["flac", "pcm_s24le"] * track.codec_context.codec.lossless + ["aac"]
     elif track.type == "subtitle" and track.codec_context.codec.text_sub:
         codecs += ["mov_text", "ass"]

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import av
 import av.logging
+from av.container import InputContainer
 
 from uw_restore_ros.errors import RestoreError
 
 _LISTENING = threading.Lock()
+# For sound that begins late. FFmpeg holds what it reads meanwhile: microseconds, and bytes.
+_PATIENT = {"analyzeduration": str(120 * 10**6), "probesize": str(200 << 20)}
 
 
 class Demuxer:
@@ -22,9 +25,10 @@ class Demuxer:
         self._failure = ""
         self._reached = 0.0
         try:
-            with self._listening():
-                # Made absolute, since FFmpeg takes `12:30.mp4` for a protocol and an address.
-                self.container = av.open(str(path.absolute()), metadata_errors="replace")
+            self.container = self._open({})
+            if any(one.codec_context and not one.rate for one in self.container.streams.audio):
+                self.container.close()
+                self.container = self._open(_PATIENT)
         except (OSError, av.FFmpegError) as error:
             cause = error.strerror
             if any("moov atom not found" in said for _, said in self._complaints):
@@ -34,6 +38,12 @@ class Demuxer:
                 )
             raise RestoreError(f"Cannot read {path}: {cause}.") from None
         self._kind = self.container.format.name
+
+    def _open(self, options: dict[str, str]) -> InputContainer:
+        # Made absolute, since FFmpeg takes `12:30.mp4` for a protocol and an address.
+        name = str(self.path.absolute())
+        with self._listening():
+            return av.open(name, "r", container_options=options, metadata_errors="replace")
 
     def close(self) -> None:
         self.container.close()

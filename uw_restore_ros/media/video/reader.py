@@ -81,6 +81,8 @@ class Video:
         self._aspects[self.size] = self.look.pixel_aspect
         self.origin = self._origin(first)
         self.seconds = (self.container.duration or 0) / av.time_base
+        if "matroska" in self.container.format.name:  # which states when it ends instead
+            self.seconds = max(0.0, self.seconds - self.origin)
         self.expected_frames = stream.frames * self.fields or round(self.seconds * self.look.rate)
 
     def close(self) -> None:

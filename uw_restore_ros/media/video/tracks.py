@@ -30,7 +30,7 @@ class Track:
         self._source: Any = source
         self._stream: Any = stream
         stream.metadata.update(lasting_tags(source))
-        stream.disposition = source.disposition
+        self._stream.disposition = source.disposition.value
 
     def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
         if packet is not None:
@@ -57,6 +57,7 @@ class _Sound(Track):
         super().__init__(source, stream)
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         self._next: int | None = None  # in samples
+        self._timed = source.container.format.name != "avi"  # whose stamps FFmpeg only guesses
 
     def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
         stream = self._stream
@@ -64,7 +65,7 @@ class _Sound(Track):
             yield from stream.encode(None)
             return
         stamp = round((packet.pts or 0) * packet.time_base * stream.rate)
-        if self._next is None or stamp - self._next > _JITTER * stream.rate:
+        if self._next is None or (self._timed and stamp - self._next > _JITTER * stream.rate):
             self._next = stamp
         for frame in self._source.codec_context.decode(packet):
             kind = frame.format.name, frame.layout.name, frame.rate  # any of which may change
@@ -78,6 +79,12 @@ class _Sound(Track):
                 yield from stream.encode(samples)
 
 
+class _Cue(NamedTuple):
+    ass: bytes
+    start: Fraction
+    end: Fraction
+
+
 class _Text(Track):
     def __init__(self, route: Route, container: OutputContainer) -> None:
         source: Any = route.source
@@ -86,18 +93,36 @@ class _Text(Track):
         stream.codec_context.subtitle_header = source.codec_context.subtitle_header
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         super().__init__(source, stream)
+        self._one_at_a_time = route.codec == "mov_text"
+        self._held: _Cue | None = None
 
     def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
         if packet is None:
+            yield from self._release()
             return
+        start = (packet.pts or 0) * packet.time_base
+        end = start + (packet.duration or 0) * packet.time_base
         for line in self._source.codec_context.decode(packet):
-            if isinstance(line, AssSubtitle) and line.dialogue:
-                text = self._stream.codec_context.encode_subtitle(
-                    SubtitleSet.create(line.ass, 0, 0)
-                )
-                text.stream, text.time_base = self._stream, packet.time_base
-                text.pts, text.dts, text.duration = packet.pts, packet.pts, packet.duration
-                yield text
+            if not (isinstance(line, AssSubtitle) and line.dialogue):
+                continue
+            cue = _Cue(line.ass, start, end)
+            if self._one_at_a_time and (held := self._held) and start < held.end:
+                if start - held.start < _JITTER:  # shown together, as lines of telemetry are
+                    words = line.ass.split(b",", 8)[-1]  # after the fields of its style
+                    self._held = _Cue(held.ass + rb"\N" + words, held.start, max(held.end, end))
+                    continue
+                self._held = held._replace(end=start)
+            yield from self._release()
+            self._held = cue
+
+    def _release(self) -> Iterator[av.Packet]:
+        if cue := self._held:
+            packet = self._stream.codec_context.encode_subtitle(SubtitleSet.create(cue.ass, 0, 0))
+            packet.stream, packet.time_base = self._stream, Fraction(1, 1000)
+            packet.pts = packet.dts = round(1000 * cue.start)
+            packet.duration = round(1000 * cue.end) - packet.pts
+            self._held = None
+            yield packet
 
 
 def lasting_tags(stream: Stream) -> dict[str, str]:

@@ -17,6 +17,9 @@ from uw_restore_ros.media.video.look import UNSPECIFIED, Look, TimedPicture
 from uw_restore_ros.media.video.yuv import WEIGHTS, from_bgr, matrix_in_use
 
 WRITABLE_ENDINGS = tuple(CONTAINERS)
+# MP4 and MOV have places for these. Any other is dropped, unless all are stored under their names.
+_USUAL_TAGS = {"title", "artist", "comment", "copyright", "date", "creation_time", "timecode"}
+_USUAL_TAGS |= {"location", "location-eng"}
 
 
 class VideoWriter:
@@ -37,8 +40,7 @@ class VideoWriter:
         self._look, self._size = look, size
         cargo, kind = cargo or Cargo(), CONTAINERS.get(path.suffix.lower())
         quicktime = kind in ("mp4", "mov")
-        # Without this flag, keys such as com.apple.quicktime.location.ISO6709 are dropped.
-        named = quicktime and any("." in key for key in cargo.tags)
+        named = quicktime and any(key.lower() not in _USUAL_TAGS for key in cargo.tags)
         options = {"movflags": "use_metadata_tags"} if named else {}
         self._container = av.open(str(path.absolute()), "w", kind, container_options=options)
         self._container.metadata.update(cargo.tags)
@@ -93,7 +95,7 @@ class VideoWriter:
             self._container.mux(list(self._tracks[index].packets(packet)))
         except OSError:
             raise
-        except av.FFmpegError:
+        except (av.FFmpegError, ValueError):
             self.spoilt[index] += 1
 
     def _start(self, frame: TimedPicture) -> None:
