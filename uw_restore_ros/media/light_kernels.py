@@ -11,6 +11,8 @@ from uw_restore_ros.engine.compiling import kernel
 _BLOCK = 1024
 _ZERO, _ONE, _TOP = float32(0), float32(1), float32(65535)
 
+Room = tuple[np.ndarray, np.ndarray, np.ndarray]  # for a block: light, light shown, table places
+
 
 @kernel()
 def _decode(samples: np.ndarray, table: np.ndarray, light: np.ndarray) -> None:
@@ -56,8 +58,17 @@ def _convert(
 
 
 @kernel()
-def _find_excess(shown: np.ndarray) -> np.ndarray:
-    """How many times white each pixel is, and at least 1. It takes the fourth row."""
+def _room() -> Room:
+    rows = np.zeros((3, _BLOCK), float32), np.empty((4, _BLOCK), float32)
+    return rows[0], rows[1], np.empty(_BLOCK, int32)
+
+
+@kernel()
+def _show(samples: np.ndarray, tables: np.ndarray, matrix: np.ndarray, room: Room) -> np.ndarray:
+    """Work out the light on the display. Return how many times white it is, and at least 1."""
+    light, shown, places = room
+    _decode(samples, tables[0], light)
+    _convert(light, matrix, tables[2], places, shown)
     blue, green, red, excess = shown[0], shown[1], shown[2], shown[3]
     for x in range(_BLOCK):
         excess[x] = max(_ONE, blue[x], green[x], red[x])
@@ -66,12 +77,9 @@ def _find_excess(shown: np.ndarray) -> np.ndarray:
 
 @kernel()
 def to_twin(samples: np.ndarray, tables: np.ndarray, matrix: np.ndarray, twin: np.ndarray) -> None:
-    light, shown = np.zeros((3, _BLOCK), float32), np.empty((4, _BLOCK), float32)
-    places = np.empty(_BLOCK, int32)
+    room = _, shown, places = _room()
     for start in range(0, len(samples), _BLOCK):
-        _decode(samples[start : start + _BLOCK], tables[0], light)
-        _convert(light, matrix, tables[2], places, shown)
-        excess = _find_excess(shown)
+        excess = _show(samples[start : start + _BLOCK], tables, matrix, room)
         for channel in range(3):
             values = shown[channel]
             for x in range(_BLOCK):
@@ -89,12 +97,9 @@ def from_twin(
     back: np.ndarray,
     merged: np.ndarray,
 ) -> None:
-    light, shown = np.zeros((3, _BLOCK), float32), np.empty((4, _BLOCK), float32)
-    places = np.empty(_BLOCK, int32)
+    room = light, shown, places = _room()
     for start in range(0, len(samples), _BLOCK):
-        _decode(samples[start : start + _BLOCK], tables[0], light)
-        _convert(light, matrix, tables[2], places, shown)
-        excess = _find_excess(shown)
+        excess = _show(samples[start : start + _BLOCK], tables, matrix, room)
         _decode(restored[start : start + _BLOCK], tables_back[0], light)
         for channel in range(3):
             new, old = light[channel], shown[channel]

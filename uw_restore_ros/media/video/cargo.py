@@ -134,7 +134,7 @@ def _ways(track: Stream, packets: list[av.Packet], container: str) -> Iterator[s
         return
     # PCM in MP4 is a standard of 2020, which many players still pass over in silence.
     codecs = [] if container == "mp4" and name.startswith("pcm_") else [""]
-    if track.type == "audio" and track.codec_context.format:
+    if isinstance(track, av.AudioStream) and track.format:
         codecs += ["flac", "pcm_s24le"] * track.codec_context.codec.lossless + ["aac"]
     elif track.type == "subtitle" and track.codec_context.codec.text_sub:
         codecs += ["mov_text", "ass"]

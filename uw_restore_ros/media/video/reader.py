@@ -29,8 +29,8 @@ VIDEO_ENDINGS = frozenset(
 
 
 def is_video(path: Path) -> bool:
-    """Go by the name, as `is_image` does."""
-    return path.suffix.lower() in VIDEO_ENDINGS and not path.name.startswith(".")
+    """Go by the name, as `is_image` does. A GoPro's .lrv is only the preview of another file."""
+    return path.suffix.lower() in VIDEO_ENDINGS - {".lrv"} and not path.name.startswith(".")
 
 
 def read_frames(path: Path) -> Iterator[tuple[float, np.ndarray]]:

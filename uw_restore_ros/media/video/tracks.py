@@ -30,7 +30,7 @@ class Track:
         self._source: Any = source
         self._stream: Any = stream
         stream.metadata.update(lasting_tags(source))
-        self._stream.disposition = source.disposition.value
+        stream.disposition = self._source.disposition.value  # type: ignore[assignment]  # PyAV 17
 
     def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
         if packet is not None:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import av
 
-from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.photos.album import Album
 from uw_restore_ros.media.photos.reader import IMAGE_FORMATS, PHOTO_ENDINGS, is_image, list_files
@@ -18,7 +17,8 @@ from uw_restore_ros.tools.apply.known import KnownDepths
 from uw_restore_ros.tools.apply.stills import BAD_NAME, restore_photos, still_files, still_name
 from uw_restore_ros.tools.apply.video import restore_video, video_files, video_name
 from uw_restore_ros.tools.apply.video_stills import frame_name, restore_frames
-from uw_restore_ros.tools.apply.waters import Waters, survey
+from uw_restore_ros.tools.apply.waters import survey
+from uw_restore_ros.tools.apply.work import Work
 
 Names = dict[Path, Path]  # for each input, its output's name in the output folder
 
@@ -100,34 +100,27 @@ def _restore(
     depths = KnownDepths(job, list(photos))
     with staged(folder, names, inputs=[*inputs, *depths.files], force=job.force) as draft:
         restorer = job.restorer()
-        waters = survey(job, restorer, album, list(photos), list(videos))
-        done = restore_photos(job, restorer, waters, album, depths, photos, draft) if photos else 0
-        counts = [_video(job, restorer, waters, *each, draft, names) for each in videos.items()]
+        work = Work(job, restorer, survey(job, restorer, album, [*photos], [*videos]), draft)
+        done = restore_photos(work, album, depths, photos) if photos else 0
+        counts = [_video(work, *each, names) for each in videos.items()]
     job.notes += [
         f"Left out the {what} of {listed(paths)}." for what, paths in job.left_out.items()
     ]
     return done, [count for count in counts if count]
 
 
-def _video(
-    job: Job,
-    restorer: Restorer,
-    waters: Waters,
-    source: Path,
-    name: Path,
-    draft: Path,
-    names: list[Path],
-) -> int:
+def _video(work: Work, source: Path, name: Path, names: list[Path]) -> int:
     """One video that cannot be read or named costs a folder nothing else."""
-    paths = [] if job.every else [draft / file for file in video_files(job, name).values()]
+    job = work.job
+    paths = [] if job.every else [work.draft / file for file in video_files(job, name).values()]
     if any(map(os.path.exists, paths)):
         job.problems.append(f"{name} is left out: this disk takes it for another's name.")
         return 0
     try:
         if job.every:
-            return restore_frames(job, restorer, waters, source, name, draft, names)
+            return restore_frames(work, source, name, names)
         paths[0].parent.mkdir(parents=True, exist_ok=True)
-        return restore_video(job, restorer, waters, source, name, draft)
+        return restore_video(work, source, name)
     except RestoreError as error:
         job.problems.append(str(error))
     except (OSError, av.FFmpegError) as error:

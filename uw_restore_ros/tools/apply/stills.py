@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.photos.album import Album
 from uw_restore_ros.media.photos.extras import outside_the_map
@@ -21,7 +20,7 @@ from uw_restore_ros.media.photos.xmp import with_record
 from uw_restore_ros.tools.apply.job import RESTORED, Job, beside, progress_bar
 from uw_restore_ros.tools.apply.known import KnownDepths, depth_file
 from uw_restore_ros.tools.apply.overlap import overlapped
-from uw_restore_ros.tools.apply.waters import Waters
+from uw_restore_ros.tools.apply.work import Work
 
 _MAP_ENDINGS = {"depth": ("depth.png", "depth.tif"), "backscatter": ("backscatter.png",)}
 BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)  # which spoil one file, not the disk
@@ -50,16 +49,9 @@ def still_files(job: Job, name: Path) -> list[Path]:
     return [name, *(beside(name, ending) for ending in endings)]
 
 
-def restore_photos(
-    job: Job,
-    restorer: Restorer,
-    waters: Waters,
-    album: Album,
-    depths: KnownDepths,
-    names: dict[Path, Path],
-    draft: Path,
-) -> int:
-    """Restore each image to its name in `draft`, and return how many were."""
+def restore_photos(work: Work, album: Album, depths: KnownDepths, names: dict[Path, Path]) -> int:
+    """Restore each image to its name in the draft, and return how many were."""
+    job = work.job
 
     def read() -> Iterator[Still]:
         for path, name in names.items():
@@ -72,34 +64,26 @@ def restore_photos(
             yield Still(path, name, photo, known=known)
 
     with progress_bar("Images", len(names)) as advance:
-        done = restore_stills(job, restorer, waters, read(), draft, advance)
+        done = restore_stills(work, read(), advance)
     job.notes += album.notes()
     return done
 
 
-def restore_stills(
-    job: Job,
-    restorer: Restorer,
-    waters: Waters,
-    stills: Iterator[Still],
-    draft: Path,
-    advance: Callable[[int], None],
-) -> int:
+def restore_stills(work: Work, stills: Iterator[Still], advance: Callable[[int], None]) -> int:
     done = 0
-    with overlapped(stills, partial(_restore, job, restorer, waters), lead=1) as results:
+    with overlapped(stills, partial(_restore, work), lead=1) as results:
         for source, photos in results:
             # Without the picture itself, which comes first, its maps are not written.
             for index, (name, photo) in enumerate(photos.items()):
-                if not _write(job, source, draft, name, photo):
+                if not _write(work, source, name, photo):
                     break
                 done += not index
             advance(1)
     return done
 
 
-def _restore(
-    job: Job, restorer: Restorer, waters: Waters, still: Still
-) -> tuple[Path, dict[Path, Photo]]:
+def _restore(work: Work, still: Still) -> tuple[Path, dict[Path, Photo]]:
+    job, restorer, waters, _ = work
     source, name, photo, seconds, known = still
     if photo is None:
         return source, {}
@@ -134,8 +118,8 @@ def _restore(
     return source, photos
 
 
-def _write(job: Job, source: Path, draft: Path, name: Path, photo: Photo) -> bool:
-    path = draft / name
+def _write(work: Work, source: Path, name: Path, photo: Photo) -> bool:
+    job, path = work.job, work.draft / name
     if os.path.exists(path):
         job.problems.append(f"{name} is left out: this disk takes it for another's name.")
         return False

@@ -10,14 +10,13 @@ import av
 import cv2
 import numpy as np
 
-from uw_restore_ros import Restorer
 from uw_restore_ros.media.video.cargo import describe, plan_cargo
 from uw_restore_ros.media.video.look import TimedPicture
 from uw_restore_ros.media.video.reader import Video
 from uw_restore_ros.media.video.writer import WRITABLE_ENDINGS, VideoWriter
 from uw_restore_ros.tools.apply.job import RESTORED, Job, beside, progress_bar
 from uw_restore_ros.tools.apply.overlap import overlapped
-from uw_restore_ros.tools.apply.waters import Waters
+from uw_restore_ros.tools.apply.work import Work
 
 _LEAD = 4  # frames and audio packets, of which there are about two to a frame
 
@@ -40,25 +39,17 @@ def video_files(job: Job, name: Path) -> dict[str, Path]:
     return {RESTORED: name} | {kind: beside(name, kind + name.suffix) for kind in job.map_files}
 
 
-def restore_video(
-    job: Job, restorer: Restorer, waters: Waters, source: Path, name: Path, draft: Path
-) -> int:
-    """Restore a video to `name` in `draft`, and return the number of frames."""
-    paths = {kind: draft / file for kind, file in video_files(job, name).items()}
+def restore_video(work: Work, source: Path, name: Path) -> int:
+    """Restore a video to `name` in the draft, and return the number of frames."""
+    paths = {kind: work.draft / file for kind, file in video_files(work.job, name).items()}
     try:
-        return _write(job, restorer, waters, source, paths, None)
+        return _write(work, source, paths, None)
     except _Outgrown as outgrown:
-        return _write(job, restorer, waters, source, paths, outgrown.largest)
+        return _write(work, source, paths, outgrown.largest)
 
 
-def _write(
-    job: Job,
-    restorer: Restorer,
-    waters: Waters,
-    source: Path,
-    paths: dict[str, Path],
-    largest: Shape | None,
-) -> int:
+def _write(work: Work, source: Path, paths: dict[str, Path], largest: Shape | None) -> int:
+    job, restorer = work.job, work.restorer
     restorer.reset()
     with ExitStack() as stack:
         video = stack.enter_context(closing(Video(source, job.bits)))
@@ -73,7 +64,7 @@ def _write(
             writers[kind] = stack.enter_context(VideoWriter(paths[kind], look.plain(), crf=job.crf))
         advance = stack.enter_context(progress_bar("Frames", video.expected_frames))
         items = video.read(tracks=[route.source.index for route in cargo.routes])
-        restore, frames = partial(_restore, job, restorer, waters, video), 0
+        restore, frames = partial(_restore, work, video), 0
         for item in stack.enter_context(overlapped(items, restore, lead=_LEAD)):
             if isinstance(item, av.Packet):
                 main.carry(item)
@@ -104,12 +95,13 @@ def _write(
 
 
 def _restore(
-    job: Job, restorer: Restorer, waters: Waters, video: Video, item: TimedPicture | av.Packet
+    work: Work, video: Video, item: TimedPicture | av.Packet
 ) -> dict[str, TimedPicture] | av.Packet:
     if isinstance(item, av.Packet):
         return item
     raw, seconds = video.standard(item), video.seconds_of(item)
-    result = restorer.restore(raw, seconds, water=waters.of(video.path, seconds, raw))
+    job = work.job
+    result = work.restorer.restore(raw, seconds, water=work.waters.of(video.path, seconds, raw))
     pictures = {
         kind: picture if picture is result.image else _even(picture)
         for kind, picture in job.pictures(raw, result).items()

@@ -11,13 +11,12 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from uw_restore_ros import Restorer
 from uw_restore_ros.media.photos.photo import Photo
 from uw_restore_ros.media.video.look import TimedPicture
 from uw_restore_ros.media.video.reader import Video
 from uw_restore_ros.tools.apply.job import Job, progress_bar
 from uw_restore_ros.tools.apply.stills import Still, restore_stills, still_files
-from uw_restore_ros.tools.apply.waters import Waters
+from uw_restore_ros.tools.apply.work import Work
 
 
 def frame_name(job: Job, name: Path, seconds: float = 0) -> Path:
@@ -25,16 +24,9 @@ def frame_name(job: Job, name: Path, seconds: float = 0) -> Path:
     return name.with_name(f"{name.stem}_{round(1000 * seconds):08}ms.{job.format or 'jpg'}")
 
 
-def restore_frames(
-    job: Job,
-    restorer: Restorer,
-    waters: Waters,
-    source: Path,
-    name: Path,
-    draft: Path,
-    written: list[Path],
-) -> int:
-    """Restore stills into `draft`, and return how many. All but the first join `written`."""
+def restore_frames(work: Work, source: Path, name: Path, written: list[Path]) -> int:
+    """Restore stills into the draft, and return how many. All but the first join `written`."""
+    job = work.job
 
     def stills(video: Video) -> Iterator[Still]:
         start = None
@@ -49,7 +41,7 @@ def restore_frames(
     with closing(Video(source, job.bits)) as video:
         expected = min(video.expected_frames, math.ceil(video.seconds / job.every))
         with progress_bar("Stills", expected) as advance:
-            done = restore_stills(job, restorer, waters, stills(video), draft, advance)
+            done = restore_stills(work, stills(video), advance)
     job.problems += video.problems
     if video.depth.note:
         job.notes.append(f"{source}: {video.depth.note}")
