@@ -1,6 +1,7 @@
 """Cameras that publish video, or image_transport's other formats."""
 
 from array import array
+from queue import SimpleQueue
 
 import cameras
 import numpy as np
@@ -10,6 +11,11 @@ from recordings import packets, picture
 from rig import SCENE, compressed, difference, pixels
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
+from waiting import DEADLINE, until
+
+from uw_restore_ros.live.tally import Tally
+from uw_restore_ros.messages.packets import VideoPacket
+from uw_restore_ros.ros import topic_video
 
 PARAMETERS = {"strength": 0.0}
 PICTURES = [picture(64, 96, 8 * index) for index in range(20)]
@@ -61,3 +67,24 @@ def test_video_types_are_taken_where_they_are_installed(running, package, topic)
     answer = running.until(lambda: heard, lambda: camera.publish(message))[0]
     assert (answer.header.stamp.sec, answer.header.frame_id) == (7, "lens")
     assert difference(pixels(answer), PICTURES[0]) < 3
+
+
+@pytest.mark.parametrize("cause", ["lag", "no listener"])
+def test_after_a_gap_the_picture_returns_with_the_next_key_frame(monkeypatch, cause):
+    shown, tally = SimpleQueue(), Tally()
+    video = topic_video.TopicVideo(lambda index, decode: shown.put((index, decode())), tally)
+    coded = [VideoPacket(index, "h264", data) for index, data in packets(PICTURES[:7])]
+    monkeypatch.setattr(topic_video, "_BEHIND", DEADLINE)
+    video.put(coded[0])
+    assert shown.get(timeout=DEADLINE)[0] == 0
+    if cause == "lag":
+        with monkeypatch.context() as patch:
+            patch.setattr(topic_video, "_BEHIND", -1)
+            video.put(coded[1])
+            until(lambda: tally.lately("behind"))
+    else:
+        video.interrupt()
+    for packet in coded[2:]:
+        video.put(packet)
+    index, bgr = shown.get(timeout=DEADLINE)
+    assert index == 5 and difference(bgr, PICTURES[5]) < 3
