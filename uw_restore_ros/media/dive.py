@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cache
+from importlib import resources
 
 import cv2
 import numpy as np
-from skimage.data import stereo_motorcycle
 
 from uw_restore_ros.engine.water import direct_transmission, underwater
 
@@ -27,13 +27,16 @@ BASELINE = 0.193001  # metres
 
 def flooded_scene() -> tuple[np.ndarray, np.ndarray]:
     """Return the whole scene under water (BGR, 0 to 1) and its range in metres."""
-    rgb, _, disparity = stereo_motorcycle()
+    data = resources.files("skimage") / "data"  # its own reader would load SciPy
+    photo = np.frombuffer((data / "motorcycle_left.png").read_bytes(), np.uint8)
+    with (data / "motorcycle_disp.npz").open("rb") as file:
+        bgr, disparity = np.asarray(cv2.imdecode(photo, cv2.IMREAD_COLOR)), np.load(file)["arr_0"]
     unknown = (~np.isfinite(disparity)).astype(np.uint8)
     disparity = cv2.inpaint(np.where(unknown, 0, disparity), unknown, 2, cv2.INPAINT_NS)
     room = FOCAL_LENGTH * BASELINE / (cv2.medianBlur(disparity, 3) + PRINCIPAL_POINT_DX)
     # The room spans only 2 to 5 m. Stretched, its far wall fades as a reef would.
     z = 1.0 + 2.0 * (room - room.min())
-    sunlit = rgb[..., ::-1] / np.float32(255) * direct_transmission(DIVE_DEPTH, ATTENUATION)
+    sunlit = bgr / np.float32(255) * direct_transmission(DIVE_DEPTH, ATTENUATION)
     brighter_above = np.linspace(1.2, 0.75, len(z), dtype=np.float32)[:, None, None]
     veiling_light = VEILING_LIGHT * brighter_above
     return underwater(sunlit, z[..., None], veiling_light, ATTENUATION, BACKSCATTER), z

@@ -1,5 +1,6 @@
 """What every way of receiving shares: one connection's state, and reading through FFmpeg."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -20,10 +21,10 @@ class Link:
     count: Callable[[str, int], None]
     stopped: threading.Event = field(default_factory=threading.Event)
     problem: str = ""  # why there is no picture, until one is decoded
-    decoded: float = 0.0  # when that last was
+    complained: float = -math.inf  # when packets last could not be read
 
     def complain(self, problem: str) -> None:
-        self.problem = problem
+        self.problem, self.complained = problem, time.monotonic()
 
 
 # Yields the pictures of one connection. It raises TimeoutError when nothing arrives.

@@ -102,14 +102,13 @@ class Receiver:
             else:
                 with suppress(av.FFmpegError):  # damage lasts until the next key frame
                     frames = context.decode(av.Packet(data))
-                decoder.tried += 1
             for frame in frames:
                 if frame.is_corrupt:
                     link.count("damaged", 1)
-                link.problem, link.decoded = "", time.monotonic()
+                link.problem = ""
                 self._deliver(frame, picture.arrival)
             # A few pictures that only seem to be of this codec must not hide a truer complaint.
-            if not frames and decoder.tried > 3 and link.problem in ("", _NOTHING):
+            if not frames and picture.arrival - link.complained > 1:
                 link.problem = f"{_TITLES.get(name, name)} arrives; waiting for a key frame"
             size = context.width, context.height
             self._keep(picture._replace(data=data if key else picture.data, key=key, size=size))
@@ -119,7 +118,7 @@ class _Decoder:
     """One for each connection and codec."""
 
     def __init__(self, coding: Coding) -> None:
-        self.coding, self.tried = coding, 0
+        self.coding = coding
         self.context = cast(av.VideoCodecContext, av.CodecContext.create(coding.name, "r"))
         self.context.thread_type = "SLICE"  # each frame thread would add a frame of delay
         self.context.options = {"max_pixels": str(MAX_PIXELS)}

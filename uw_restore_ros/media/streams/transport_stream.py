@@ -1,6 +1,5 @@
 """MPEG-TS in UDP datagrams (ITU-T H.222.0)."""
 
-import time
 from collections.abc import Iterator
 
 import av
@@ -12,17 +11,19 @@ from uw_restore_ros.media.streams.sequence import Packet
 
 TS_SIZE = 188
 _SYNC, _STUFFING = 0x47, 0x1FFF
+_PROGRAM_MAP = b"\0\2"  # how that table starts
 # A parser would hold each picture for another frame.
 _OPTIONS = {"fflags": "+noparse+nofillin", "analyzeduration": "1", "scan_all_pmts": "0"}
-_PATIENCE = 3.0  # seconds without a picture after which the tracks are looked for again
 
 
 class TransportStream:
-    """Recognises its datagrams, which FFmpeg cuts in mid-packet, and counts lost packets."""
+    """Recognises its datagrams, even if cut in mid-packet, and notes losses and new tracks."""
 
     def __init__(self) -> None:
         self.lost = 0  # at least: a track's counter has only four bits
+        self.edition = 1  # rises when the table of tracks changes
         self._rest = b""
+        self._tables: dict[int, bytes] = {}
         self._counters: dict[int, int] = {}
 
     def push(self, datagram: bytes) -> bytes:
@@ -39,7 +40,18 @@ class TransportStream:
                 step = (flags - self._counters.get(track, flags)) % 16
                 self.lost += max(step - 1, 0)
                 self._counters[track] = flags
+            if data[at + 1] & 0x40:  # something starts here
+                self._note_table(track, data[at + 4 : at + TS_SIZE], padded=bool(flags & 0x20))
         return data[:end]
+
+    def _note_table(self, track: int, body: bytes, *, padded: bool) -> None:
+        payload = body[1 + body[0] :] if padded else body
+        if payload.startswith(_PROGRAM_MAP):
+            # Programs may share a track, and then take turns.
+            program = track << 16 | int.from_bytes(payload[4:6], "big")
+            if self._tables.get(program, payload) != payload:
+                self.edition, self._tables = self.edition + 1, {}
+            self._tables[program] = payload
 
 
 def in_step(data: bytes) -> bool:
@@ -58,29 +70,25 @@ def _from_first_packet(datagram: bytes) -> bytes:
 
 
 def pictures_in(packets: Iterator[Packet], link: Link) -> Iterator[CodedPicture]:
-    """FFmpeg learns the tracks only as it opens, so it opens again when they may have changed."""
-    while not (pipe := _Datagrams(packets, link)).ended:
+    """FFmpeg learns the tracks only as it opens, so all packets must be of one edition."""
+    pipe = _Datagrams(packets)
+    while not pipe.ended:
         try:
             with av.open(pipe, "r", format="mpegts", options=_OPTIONS) as container:
                 yield from demuxed(container, link)
         except (av.FFmpegError, RestoreError):
             link.complain("MPEG-TS arrives, but it holds no video that can be decoded")
+        pipe.read(TS_SIZE)  # so that each attempt gets further
 
 
 class _Datagrams:
     """Packets as a file for FFmpeg to read."""
 
-    def __init__(self, packets: Iterator[Packet], link: Link) -> None:
-        self._packets, self._link, self._opened = packets, link, time.monotonic()
-        self._rest = self._next()
-        self.ended = not self._rest
+    def __init__(self, packets: Iterator[Packet]) -> None:
+        self.ended = False
+        self._packets, self._rest = packets, b""
 
     def read(self, size: int) -> bytes:
-        if time.monotonic() - max(self._opened, self._link.decoded) > _PATIENCE:
-            return b""
-        data = self._rest or self._next()
-        self._rest = data[size:]
+        data = self._rest or next((packet.data for packet in self._packets), b"")
+        self.ended, self._rest = not data, data[size:]
         return data[:size]
-
-    def _next(self) -> bytes:
-        return next((packet.data for packet in self._packets), b"")

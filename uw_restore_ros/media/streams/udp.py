@@ -28,9 +28,9 @@ _STRANGERS = {
 
 
 def from_udp(address: Address, link: Link) -> Iterator[CodedPicture]:
-    for is_ts, group in groupby(_sorted(_datagrams(address, link), link), itemgetter(0)):
+    for edition, group in groupby(_sorted(_datagrams(address, link), link), itemgetter(0)):
         packets = map(itemgetter(1), group)
-        if is_ts:
+        if edition:
             yield from pictures_in(packets, link)
         else:
             depacketiser = Depacketiser(link.complain)
@@ -57,15 +57,15 @@ def _datagrams(address: Address, link: Link) -> Iterator[Packet]:
             yield Packet(data, time.monotonic())
 
 
-def _sorted(datagrams: Iterator[Packet], link: Link) -> Iterator[tuple[bool, Packet]]:
-    """Yield whether a packet is MPEG-TS, and the packet. RTP comes in its order."""
-    sequencer, transport = Sequencer(), TransportStream()
+def _sorted(datagrams: Iterator[Packet], link: Link) -> Iterator[tuple[int, Packet]]:
+    """Yield MPEG-TS with its edition, and other RTP with 0. RTP comes in its order."""
+    sequencer, transport, wrapped = Sequencer(), TransportStream(), TransportStream()
     for datagram in datagrams:
         lost, data = sequencer.lost + transport.lost, datagram.data
         due: list[Packet] = []
         if whole := b"" if _wraps_ts(data) else transport.push(data):
             link.count("packets_received", len(whole) // TS_SIZE)
-            yield True, datagram._replace(data=whole)
+            yield transport.edition, datagram._replace(data=whole)
         elif is_rtp(data) and _may_be_video(data):
             due += sequencer.push(datagram)
         elif data and not is_rtcp(data):
@@ -77,9 +77,9 @@ def _sorted(datagrams: Iterator[Packet], link: Link) -> Iterator[tuple[bool, Pac
             link.count("packets_lost", newly)
         for packet in due:
             if not _wraps_ts(packet.data):
-                yield False, packet
-            else:
-                yield True, packet._replace(data=payload_of(packet.data))
+                yield 0, packet
+            elif whole := wrapped.push(payload_of(packet.data)):
+                yield -wrapped.edition, packet._replace(data=whole)
 
 
 def _wraps_ts(data: bytes) -> bool:
