@@ -110,9 +110,8 @@ def delays(sent: list[float], file: IO[bytes]) -> Iterator[tuple[int, float]]:
         while True:
             for picture in depacketiser.push(pickle.load(file)):
                 for frame in decoder.decode(av.Packet(picture.data)):
-                    luma = np.frombuffer(frame.planes[0], np.uint8).reshape(frame.height, -1)
                     latest = int(times.searchsorted(picture.arrival)) - 1
-                    at = latest - (latest - number_in(luma)) % LOOP
+                    at = latest - (latest - number_in(frame.to_ndarray())) % LOOP
                     yield at, 1e3 * (picture.arrival - times[at])
 
 

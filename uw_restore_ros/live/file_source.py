@@ -11,7 +11,6 @@ import numpy as np
 from uw_restore_ros.live.ends import Remark
 from uw_restore_ros.live.inbox import Inbox
 from uw_restore_ros.live.settings import Settings
-from uw_restore_ros.media.recording import Recording
 from uw_restore_ros.messages.calibration import Calibration
 from uw_restore_ros.messages.kinds import Header
 
@@ -30,6 +29,8 @@ class FileSource:
         header: Callable[[float, str], Header],
     ) -> None:
         """Raises RestoreError if no frame can be read."""
+        from uw_restore_ros.media.recording import Recording  # loads the readers of bags
+
         self._recording = Recording(path)
         next(self._recording.pictures())
         self.name = self._recording.name
@@ -50,9 +51,8 @@ class FileSource:
         self._stopped.set()
 
     def why_silent(self) -> str:
-        return (
-            f"No video from {self.name}: {self.problem or 'it has ended' * self.ended or 'a gap'}."
-        )
+        cause = self.problem or ("it has ended" if self.ended else "there is a gap in it")
+        return f"No video from {self.name}: {cause}."
 
     def remarks(self) -> Iterator[Remark]:
         return iter(())

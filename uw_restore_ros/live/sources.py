@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from uw_restore_ros.live.ends import Source
+from uw_restore_ros.live.file_source import FileSource
 from uw_restore_ros.live.inbox import Inbox
 from uw_restore_ros.live.settings import Settings
 from uw_restore_ros.live.stream_source import StreamSource
@@ -31,7 +32,5 @@ def open_source(
     if is_address(text):
         address = parse_address(text, settings.stream_credentials_file)
         return StreamSource(address, inbox, settings, calibration, header)
-    from uw_restore_ros.live.file_source import FileSource  # loads the readers of bags
-
     path = None if text == SIMULATED else local_file(text)
     return FileSource(path, inbox, settings, calibration, header)

@@ -40,6 +40,11 @@ class Tally:
         with self._lock:
             return self._totals.copy()
 
+    def in_hand(self) -> int:
+        """Return how many of the frames received have met no fate yet."""
+        totals = self.totals()
+        return totals["received"] - sum(totals[fate] for fate in get_args(Fate))
+
     def since(self, event: str) -> float:
         """Return the seconds since this was last counted."""
         return time.monotonic() - self._latest.get(event, -np.inf)

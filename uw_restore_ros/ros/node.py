@@ -46,9 +46,7 @@ class RestoreNode(LifecycleNode):
         if settings.stream_out or settings.record_file or settings.web:
             from uw_restore_ros.web.station import open_station  # loads FFmpeg
 
-            # Printed, since the page's address holds its token and /rosout crosses the network.
-            say = partial(print, flush=True)
-            self._station.enter_context(open_station(self._pipeline, self._ask, say))
+            self._station.enter_context(open_station(self._pipeline, self._ask))
         diagnostics = Diagnostics(self, self._pipeline)
         self.add_on_set_parameters_callback(self._on_parameters)
         for service in self.services:

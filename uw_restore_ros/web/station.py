@@ -1,7 +1,8 @@
 """The pilot's outputs, which `uw-restore live` and the node share: video, recording and page."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.live.pipeline import Pipeline
@@ -21,7 +22,6 @@ from uw_restore_ros.media.streams.address import (
 def open_station(
     pipeline: Pipeline,
     adjust: Callable[[Mapping[str, Adjustment]], object],
-    say: Callable[[str], object],
 ) -> Iterator[None]:
     """Add the outputs that the settings ask for. The page changes settings through `adjust`."""
     settings = pipeline.settings
@@ -47,6 +47,12 @@ def open_station(
             for line in page.access.directions():
                 say(line)
         yield
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print, and never log: the page's address holds its token, and /rosout crosses the network."""
+    with suppress(OSError, UnicodeError):  # the output may go to the disk that is full
+        print(text.encode(errors="replace").decode(), file=sys.stderr if err else None, flush=True)
 
 
 def _refuse_loop(source: Address, destinations: list[Address]) -> None:

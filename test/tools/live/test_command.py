@@ -1,4 +1,5 @@
 import socket
+import sys
 
 import av
 import cv2
@@ -79,3 +80,16 @@ def test_a_port_in_use_is_named(boat):
         live = boat.start("--web", other.getsockname()[1], "--record", "dive.mkv")
         assert live.wait(DEADLINE) == 1 and "already in use" in live.log()
     assert not list(boat.folder.glob("*.mkv"))
+
+
+def test_it_runs_without_what_windows_or_macos_lack(boat):
+    code = """if True:
+        import asyncio, os, psutil, signal, subprocess, sys
+        sys.modules.update(resource=None, fcntl=None, termios=None)
+        del os.sysconf, os.sched_getaffinity, os.statvfs, psutil.Process.cpu_affinity
+        del signal.SIGHUP, signal.SIGKILL, signal.pthread_sigmask
+        from uw_restore_ros.tools.cli import main
+        main()"""
+    arguments = "live", clip(boat.folder / "a.mp4", BLUE, 3), "--record", "out.mkv", "--web", 0
+    assert boat.run(sys.executable, "-c", code, *arguments).wait(DEADLINE) == 0
+    assert frames_in(boat.folder / "out.mkv")

@@ -12,12 +12,12 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
 
 from uw_restore_ros.media.streams.coded import H264, CodedPicture, Size
+from uw_restore_ros.media.streams.muxer import TICK
 from uw_restore_ros.media.video.yuv import BT709, from_bgr
 
 KEY_INTERVAL = 1.0  # seconds that a viewer who joins, or loses a packet, may have to wait
 _BUFFER = 0.25  # seconds of the bit rate that one frame may take
 _USUAL_RATE = 30  # Hz
-_TICK = 0.001  # seconds; Matroska tells no closer frames apart
 
 
 class Quality(NamedTuple):
@@ -41,7 +41,7 @@ class LiveEncoder:
         self, bgr: np.ndarray, seconds: float, quality: Quality, *, filler: bool = False
     ) -> CodedPicture:
         """A `filler` does not come from the camera, and tells nothing of its rate."""
-        seconds = max(seconds, self._last + _TICK)
+        seconds = max(seconds, self._last + TICK)
         if not (filler or self._was_filler):
             self._intervals.append(seconds - self._last)
         self._last, self._was_filler = seconds, filler
@@ -85,6 +85,6 @@ def _open(size: Size, quality: Quality, rate: int) -> av.VideoCodecContext:
         "maxrate": str(quality.bit_rate),
         "bufsize": str(round(quality.bit_rate * max(_BUFFER, 1 / rate))),
         "forced-idr": "1",
-        "x264-params": "keyint=infinite:deblock=0,0",
+        "x264-params": "keyint=infinite:deblock=0,0:lookahead-threads=1",
     }
     return context

@@ -9,6 +9,7 @@ from av.container import OutputContainer
 from uw_restore_ros.media.streams.coded import CodedPicture
 
 _TIME_BASE = Fraction(1, 90_000)
+TICK = 0.001  # seconds; Matroska tells no closer frames apart
 _DRIFT = 1.0  # seconds by which the sender's clock may part from ours before it is set again
 
 
@@ -19,7 +20,7 @@ class Muxer:
             self._stream = container.add_stream_from_template(sample.streams.video[0], opaque=True)
         self._stream.time_base = _TIME_BASE
         self._container, self._start = container, key.arrival
-        self._offset = -(key.seconds or 0.0)
+        self._offset, self._latest = -(key.seconds or 0.0), 0.0
 
     def write(self, picture: CodedPicture) -> None:
         packet = av.Packet(picture.data)
@@ -35,5 +36,6 @@ class Muxer:
         if picture.seconds is None:
             return ours
         if abs(picture.seconds + self._offset - ours) > _DRIFT:
-            self._offset = ours - picture.seconds
-        return picture.seconds + self._offset
+            self._offset = max(ours, self._latest + TICK) - picture.seconds
+        self._latest = picture.seconds + self._offset
+        return self._latest

@@ -1,12 +1,16 @@
 """Video sent to a UDP port: RTP or MPEG-TS, told apart by what arrives."""
 
+import errno
+import re
 import socket
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 
+from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.streams.address import Address
 from uw_restore_ros.media.streams.coded import CodedPicture
 from uw_restore_ros.media.streams.feed import SILENCE, Link
@@ -46,7 +50,7 @@ def _datagrams(address: Address, link: Link) -> Iterator[Packet]:
     with socket.socket(family, socket.SOCK_DGRAM) as port:
         with suppress(OSError):  # macOS refuses more than its limit, where Linux gives the limit
             port.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
-        port.bind((address.bare_host, address.port))
+        _bind(port, address)
         port.settimeout(WAIT / 4)
         heard = time.monotonic()
         while not link.stopped.is_set() and time.monotonic() - heard < SILENCE:
@@ -55,6 +59,23 @@ def _datagrams(address: Address, link: Link) -> Iterator[Packet]:
             except TimeoutError:
                 data = b""
             yield Packet(data, time.monotonic())
+
+
+def _bind(port: socket.socket, address: Address) -> None:
+    host = address.bare_host
+    is_group = re.fullmatch(r"2(2[4-9]|3\d)(\.\d+){3}", host)
+    try:
+        port.bind(("" if is_group and sys.platform == "win32" else host, address.port))
+    except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise RestoreError(
+                f"that is not this computer's address. Give udp://0.0.0.0:{address.port}, and have "
+                "the vehicle send here"
+            ) from None
+        raise
+    if is_group:
+        membership = socket.inet_aton(host) + bytes(4)  # on the interface that routes to it
+        port.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, membership)
 
 
 def _sorted(datagrams: Iterator[Packet], link: Link) -> Iterator[tuple[int, Packet]]:

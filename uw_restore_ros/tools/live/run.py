@@ -10,11 +10,10 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import typer
-
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.live import health
 from uw_restore_ros.live.ends import Level, Remark
+from uw_restore_ros.live.file_source import FileSource
 from uw_restore_ros.live.inbox import Inbox
 from uw_restore_ros.live.pipeline import Pipeline
 from uw_restore_ros.live.settings import Adjustment, Settings
@@ -23,7 +22,7 @@ from uw_restore_ros.live.supervisor import Choice, Supervisor
 from uw_restore_ros.ros.environment import tune_allocator
 from uw_restore_ros.tools.live.water import WaterKeeper
 from uw_restore_ros.web.access import listen
-from uw_restore_ros.web.station import open_station
+from uw_restore_ros.web.station import open_station, say
 
 _POLL = 0.1  # seconds
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # those that this system has
@@ -73,23 +72,22 @@ def run(settings: Settings, save_water: Path | None) -> None:
     for name in filter(lambda name: hasattr(signal, name), _STOP_SIGNALS):
         if name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as by nohup
             signal.signal(getattr(signal, name), lambda number, frame: stops.append(number))
-    news = health.News()
+    news, file = health.News(), source if isinstance(source, FileSource) else None
     with ExitStack() as stack:
-        stack.enter_context(open_station(pipeline, adjust, _say))
+        stack.enter_context(open_station(pipeline, adjust))
         stack.enter_context(closing(pipeline))
-        _say(f"Restoring {source.name} with {restorer.model.name}. Ctrl-C stops.")
+        say(f"Restoring {source.name} with {restorer.model.name}. Ctrl-C stops.")
         pipeline.active = True
-        while not (stops or getattr(source, "ended", False)):
+        while not (stops or (file and file.ended and not inbox.tally.in_hand())):
             pipeline.poll(always=True)
             _tell(news.among(health.remarks(pipeline)))
             time.sleep(_POLL)
-        time.sleep(0 if stops else _POLL)  # the last frame's turn
     last = [remark for output in pipeline.outputs for remark in output.remarks()]
-    if getattr(source, "problem", ""):
+    if file and file.problem:
         last.append(Remark(Level.ERROR, source.why_silent()))
     _tell(news.among(last))
     if keeper:
-        _say(keeper.save(supervisor.restorer or restorer))
+        say(keeper.save(supervisor.restorer or restorer))
     status = int(any(remark.level == Level.ERROR for remark in last))
     if threading.active_count() > 1:
         os._exit(status)  # a TensorRT build or a network read would abort a normal exit
@@ -98,9 +96,4 @@ def run(settings: Settings, save_water: Path | None) -> None:
 
 def _tell(remarks: list[Remark]) -> None:
     for level, text in remarks:
-        _say(_PREFIXES[level] + text, err=level > Level.OK)
-
-
-def _say(text: str, *, err: bool = False) -> None:
-    with suppress(OSError):  # the log may be on the disk that is full
-        typer.echo(text.encode(errors="replace").decode(), err=err)
+        say(_PREFIXES[level] + text, err=level > Level.OK)
