@@ -18,6 +18,7 @@ from uw_restore_ros.live.shots import Handover, Shots
 from uw_restore_ros.live.tally import RECENT
 from uw_restore_ros.media.streams.coded import CodedPicture
 from uw_restore_ros.media.streams.encoder import LiveEncoder, Quality
+from uw_restore_ros.media.streams.muxer import BARE_FORMATS
 from uw_restore_ros.media.streams.tape import CONTAINERS, Tape
 
 _CRF = 20
@@ -31,6 +32,7 @@ class Take:
     def __init__(self, path: Path) -> None:
         self.began, self.shots = time.monotonic(), Shots(depth=8)
         self.tape = Tape(path)
+        self.unkept = ""  # the camera's codec, if that cannot be kept
         self._camera: Tape | None = None
         self._failure, self._closed = "", False
         self._lock = threading.Lock()
@@ -42,6 +44,7 @@ class Take:
         return self._failure or self.tape.problem or (self._camera.problem if self._camera else "")
 
     def keep(self, picture: CodedPicture) -> None:
+        self.unkept = "" if picture.coding.name in BARE_FORMATS else picture.coding.name
         with self._lock:
             if picture.key and all(picture.size) and not (self._camera or self._closed):
                 try:
@@ -148,6 +151,10 @@ class Recorder:
             yield Remark(Level.ERROR, f"Recording has stopped: {cause}. The picture goes on.")
         if (take := self.take) and time.monotonic() - take.shots.last_drop < RECENT:
             yield Remark(Level.WARN, "The recording misses frames: this computer is too busy.")
+        if take and take.unkept:
+            yield Remark(
+                Level.OK, f"Only the restored picture is recorded: the camera's is {take.unkept}."
+            )
 
     def close(self) -> None:
         self.stop()

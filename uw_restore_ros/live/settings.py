@@ -98,10 +98,14 @@ class Settings:
     stream_out: str = _setting(
         "", "Send H.264 to udp://HOST:PORT or rtsp://..., with commas between.", live=False
     )
-    stream_out_bitrate: float = _setting(8.0, "Greatest bit rate of that, Mbit/s.", (0.1, 100))
-    stream_out_max_width: int = _setting(0, "Its greatest width; 0 is the camera's.", (0, 16384))
+    stream_out_bitrate: float = _setting(8.0, "Most Mbit/s of the video sent.", (0.1, 100))
+    stream_out_max_width: int = _setting(
+        0, "Greatest width of the video sent; 0 is the camera's.", (0, 16384)
+    )
     record_file: str = _setting("", "Record to this .mkv, .mp4 or .ts from the start.", live=False)
-    record_folder: str = _setting(".", "Where the page records, without that file.", live=False)
+    record_folder: str = _setting(
+        ".", "Where the page's Record button writes, if no file is named.", live=False
+    )
     web: str = _setting("", "[HOST:]PORT of the pilot's page.", live=False)
     web_max_width: int = _setting(1280, "Greatest width of the page's picture.", (160, 16384))
 

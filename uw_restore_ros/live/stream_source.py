@@ -11,7 +11,7 @@ from uw_restore_ros.live.inbox import Inbox
 from uw_restore_ros.live.settings import Settings
 from uw_restore_ros.media.streams.address import Address
 from uw_restore_ros.media.streams.coded import CodedPicture
-from uw_restore_ros.media.streams.receiver import Receiver
+from uw_restore_ros.media.streams.receiver import NOTHING, Receiver
 from uw_restore_ros.media.streams.usb import UsbCamera
 from uw_restore_ros.media.video.yuv import to_bgr
 from uw_restore_ros.messages.calibration import Calibration
@@ -41,7 +41,7 @@ class StreamSource:
         self._receiver.stop()
 
     def why_silent(self) -> str:
-        cause = self._receiver.problem or "waiting for a key frame"
+        cause = self._receiver.problem or NOTHING
         return f"No video from {self.name}: {cause}."
 
     def remarks(self) -> Iterator[Remark]:

@@ -19,7 +19,7 @@ def has_frames(path, count=10):
         return False
 
 
-@pytest.mark.parametrize("kind", ["h264", "h265", "mjpeg", "ts"])
+@pytest.mark.parametrize("kind", ["h264", "h265", "mjpeg", "ts", "ts of mpeg2"])
 def test_the_cameras_own_stream_is_kept_beside_the_restored_one(boat, kind):
     live = boat.live(boat.source, "--record", "dive.mkv")
     boat.camera(kind)
@@ -28,7 +28,7 @@ def test_the_cameras_own_stream_is_kept_beside_the_restored_one(boat, kind):
     (_, raw), (_, ours) = (frames_in(boat.folder / n)[0] for n in ("dive.camera.mkv", "dive.mkv"))
     assert is_colour(raw, BLUE) and is_colour(ours, 0.7 * np.array(BLUE))
     with av.open(str(boat.folder / "dive.camera.mkv")) as kept:
-        codec = {"h265": "hevc", "ts": "h264"}.get(kind, kind)
+        codec = {"h265": "hevc", "ts": "h264", "ts of mpeg2": "mpeg2video"}.get(kind, kind)
         assert kept.streams.video[0].codec_context.name == codec and kept.duration
 
 

@@ -8,6 +8,8 @@ from av.container import OutputContainer
 
 from uw_restore_ros.media.streams.coded import CodedPicture
 
+# The codecs that can be kept, and FFmpeg's name for each without a container.
+BARE_FORMATS = {"h264": "h264", "hevc": "hevc", "mjpeg": "mjpeg", "mpeg2video": "mpegvideo"}
 _TIME_BASE = Fraction(1, 90_000)
 TICK = 0.001  # seconds; Matroska tells no closer frames apart
 _DRIFT = 1.0  # seconds by which the sender's clock may part from ours before it is set again
@@ -16,7 +18,7 @@ _DRIFT = 1.0  # seconds by which the sender's clock may part from ours before it
 class Muxer:
     def __init__(self, container: OutputContainer, key: CodedPicture) -> None:
         """FFmpeg reads what the header needs from `key`, the first picture."""
-        with av.open(BytesIO(key.data), "r", format=key.coding.name) as sample:
+        with av.open(BytesIO(key.data), "r", format=BARE_FORMATS[key.coding.name]) as sample:
             self._stream = container.add_stream_from_template(sample.streams.video[0], opaque=True)
         self._stream.time_base = _TIME_BASE
         self._container, self._start = container, key.arrival

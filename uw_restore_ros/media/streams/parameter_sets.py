@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _START = b"\0\0\1"
+_SEQUENCE_HEADER = _START + b"\xb3"  # MPEG-2's
 _UNIT = re.compile(b"\0\0\1(.)", re.S)
 
 
@@ -47,7 +48,7 @@ class ParameterSets:
 def is_key(codec: str, picture: bytes) -> bool:
     """Whether a file can start here. A camera with no key frames sends its sets in their place."""
     if not (types := _CODECS.get(codec)):
-        return codec == "mjpeg"
+        return codec == "mjpeg" or (codec == "mpeg2video" and picture.startswith(_SEQUENCE_HEADER))
     kinds = (kind for kind, _ in _leading_units(types, picture))
     return any(kind in types.keys or kind == types.sets[0] for kind in kinds)
 

@@ -22,7 +22,7 @@ from uw_restore_ros.media.streams.usb import UsbCamera, from_usb
 
 _RETRY = 0.5  # seconds between attempts
 _BEHIND = 0.5  # seconds that decoding may lag before it jumps to the next key frame
-_NOTHING = "nothing arrives. Check that the vehicle sends its video to this address"
+NOTHING = "nothing arrives. Check that the vehicle sends its video to this address"
 _TITLES = {"h264": "H.264", "hevc": "H.265", "mjpeg": "MJPEG"}
 
 
@@ -79,7 +79,7 @@ class Receiver:
                     pictures.put((decoder, picture))
                 link.problem = "the stream ended"
             except (TimeoutError, av.ExitError):
-                link.problem = _NOTHING
+                link.problem = NOTHING
                 continue
             except RestoreError as error:
                 link.problem = str(error)

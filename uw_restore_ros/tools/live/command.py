@@ -24,7 +24,6 @@ def live(
     source: Annotated[
         str,
         Argument(
-            metavar="[SOURCE]",
             help="udp://0.0.0.0:PORT, rtsp://..., usb:0, or a file. Default: a simulated dive.",
             show_default=False,
         ),
