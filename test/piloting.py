@@ -30,7 +30,7 @@ PACKERS = {
     "mjpeg as type 26": "videoconvert ! video/x-raw,format=Y42B ! jpegenc ! rtpjpegpay",
     "ts": f"{_X264} ! mpegtsmux alignment=7",
     "ts of h265": f"{_X265} ! h265parse ! mpegtsmux alignment=7",
-    "ts of mpeg2": "avenc_mpeg2video ! mpegvideoparse ! mpegtsmux alignment=7",
+    "ts of mpeg2": "mpeg2enc format=3 ! mpegvideoparse ! mpegtsmux alignment=7",
     "ts in rtp": f"{_X264} ! mpegtsmux ! rtpmp2tpay",
     "vp8": "vp8enc deadline=1 ! rtpvp8pay pt=96",
     "vp9": "vp9enc deadline=1 lag-in-frames=0 ! rtpvp9pay pt=96",

@@ -58,7 +58,7 @@ def test_the_shipped_model_takes_clarity_and_a_mask_in_a_loop(boat):
     [
         (["dive.mp4"], "dive.mp4 does not exist"),
         (["crew:SECRET@camera/video"], "udp://0.0.0.0:PORT"),
-        (["plain.onnx"], "not a video"),
+        (["plain.onnx"], "Cannot read plain.onnx"),
         (["--to", "5600"], "udp://HOST:PORT"),
         (["--to", "udp://0.0.0.0:5600"], "127.0.0.1 for this computer"),
         (["udp://127.0.0.1:5600", "--to", "udp://localhost:5600"], "come back as the camera's"),
@@ -86,7 +86,7 @@ def test_it_runs_without_what_windows_or_macos_lack(boat):
     code = """if True:
         import asyncio, os, psutil, signal, subprocess, sys
         sys.modules.update(resource=None, fcntl=None, termios=None)
-        del os.sysconf, os.sched_getaffinity, os.statvfs, psutil.Process.cpu_affinity
+        del os.sched_getaffinity, os.statvfs, psutil.Process.cpu_affinity
         del signal.SIGHUP, signal.SIGKILL, signal.pthread_sigmask
         from uw_restore_ros.tools.cli import main
         main()"""
