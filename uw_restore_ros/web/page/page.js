@@ -247,6 +247,7 @@ document.onvisibilitychange = askForLayers;
 fold(locked || innerHeight < 420);
 choose("restored");
 wipe(0.5);
+refresh(); // which disables the controls before there is a socket
 connect();
 setInterval(refresh, 100);
 setInterval(() => figure("rate", status && picture.rate, (rate) => `${Math.round(rate)} fps`), 500);
