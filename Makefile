@@ -37,5 +37,5 @@ $(VENV)/runtime.stamp: setup.py $(wildcard constraints/*)
 	touch $@
 
 $(VENV)/dev.stamp: $(VENV)/runtime.stamp
-	$(PIP) $(CONSTRAINTS) --constraint constraints/test.txt --editable '.[train,dev]'
+	$(PIP) $(CONSTRAINTS) --constraint constraints/test.txt --editable '.[train,photos,dev]'
 	touch $@

@@ -13,7 +13,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["uw_restore_*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "web/page/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -23,7 +23,8 @@ setup(
         (f"share/{NAME}/models", glob("models/*.*")),
     ],
     install_requires=[
-        "av>=17,<19",
+        "aiohttp>=3.10",
+        "av>=17.1,<19",
         # Numba fails at import beside an older one, such as the one that apt's colcon brings.
         "coverage>=7.6.1",
         "huggingface_hub>=0.24",
@@ -35,7 +36,7 @@ setup(
         "onnx>=1.16",
         "onnxruntime>=1.21",
         "opencv-python-headless>=4.8",
-        "pillow>=10.1",
+        "pillow>=11.1",
         "protobuf>=4.21",
         "psutil>=5.9",
         "pyyaml>=5.4",
@@ -43,10 +44,12 @@ setup(
         "rosbags>=0.11.9,<0.12",
         "safetensors>=0.4",
         "scikit-image>=0.21",
+        "scipy>=1.10",
         "typer>=0.12",
         "zstandard>=0.19",
     ],
     extras_require={
+        "photos": ["pi-heif>=0.18", "rawpy>=0.22"],
         "train": [
             "lightning>=2.6",
             "omegaconf>=2.3",
@@ -65,9 +68,11 @@ setup(
             "hypothesis",
             "mypy",
             "numba-cuda[cu13]==0.30.4; platform_machine == 'x86_64'",
+            "playwright",
             "pytest",
             "ruff",
             "tensorrt-rtx-cu13; platform_machine == 'x86_64'",
+            "tifffile",
             "transformers>=4.45",
             "types-psutil",
             "types-PyYAML",
