@@ -167,7 +167,7 @@ def test_restorers_run_side_by_side_and_threads_change_nothing():
         (np.zeros((4, 4, 4), np.uint8), "BGR"),
         (np.zeros((0, 4, 3), np.uint8), "BGR"),
         (np.zeros(4, np.uint8), "BGR"),
-        (np.broadcast_to(np.uint8(0), (9000, 9000, 3)), "64 megapixels"),
+        (np.broadcast_to(np.uint8(0), (13000, 13000, 3)), "160 megapixels"),
     ],
 )
 def test_a_bad_frame_is_refused_with_its_cause(restorer, frame, cause):

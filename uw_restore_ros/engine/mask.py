@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.limits import MAX_PIXELS
+from uw_restore_ros.limits import MAX_STILL_PIXELS
 
 LEAST_SCENE = 0.05  # share of the frame; fewer cells say too little of the water
 
@@ -15,8 +15,8 @@ def scene_cells(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         raise RestoreError("mask must be a NumPy array of numbers, nonzero where the scene is.")
     if mask.ndim < 2 or mask.shape[2:] not in ((), (1,), (3,)) or not mask.size:
         raise RestoreError(f"mask must be a grey or BGR image, not of shape {mask.shape}.")
-    if mask.shape[0] * mask.shape[1] > MAX_PIXELS:
-        raise RestoreError(f"mask is over the limit of {MAX_PIXELS // 10**6} megapixels.")
+    if mask.shape[0] * mask.shape[1] > MAX_STILL_PIXELS:
+        raise RestoreError(f"mask is over the limit of {MAX_STILL_PIXELS // 10**6} megapixels.")
     hidden = np.asarray(~np.atleast_3d(mask).any(2), np.float32)
     share = cv2.resize(hidden, shape[:1:-1], interpolation=cv2.INTER_AREA)
     cells = (share < 1e-6).astype(np.float32)

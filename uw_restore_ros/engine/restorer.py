@@ -14,7 +14,7 @@ from uw_restore_ros.engine.mask import scene_cells
 from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.engine.result import Result
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.limits import MAX_PIXELS
+from uw_restore_ros.limits import MAX_STILL_PIXELS
 
 USUAL_INTERVAL = 1 / 30  # seconds assumed between frames whose stamps tell nothing
 
@@ -205,9 +205,10 @@ def _colour_frame(bgr: np.ndarray) -> np.ndarray:
         raise RestoreError(f"An image must be uint8 or uint16, not {bgr.dtype}.")
     if bgr.ndim < 2 or bgr.shape[2:] not in ((), (3,)) or not bgr.size:
         raise RestoreError(f"An image must be height x width x 3 (BGR) or grey, not {bgr.shape}.")
-    if bgr.shape[0] * bgr.shape[1] > MAX_PIXELS:
+    if bgr.shape[0] * bgr.shape[1] > MAX_STILL_PIXELS:
         raise RestoreError(
-            f"{bgr.shape[1]}x{bgr.shape[0]} is over the limit of {MAX_PIXELS // 10**6} megapixels."
+            f"{bgr.shape[1]}x{bgr.shape[0]} is over the limit of "
+            f"{MAX_STILL_PIXELS // 10**6} megapixels."
         )
     return cv2.cvtColor(bgr, cv2.COLOR_GRAY2BGR) if bgr.ndim == 2 else np.ascontiguousarray(bgr)
 
