@@ -27,7 +27,7 @@ from uw_restore_train.tensors import to_image, to_tensor
 
 OPSET = 18  # within TensorRT 10's range, and covered by ONNX Runtime's CUDA kernels
 TOLERANCE = 2  # levels
-INPUTS = ("thumbnail", "state", "control", "mask")
+INPUTS = ("thumbnail", "state", "control", "mask", "known")
 OUTPUTS = ("maps", "colour", "next_state", *Depth._fields, *Findings._fields)
 
 
@@ -59,7 +59,11 @@ def still_inputs(estimator: Estimator, bgr: np.ndarray) -> tuple[Tensor, ...]:
     state = torch.zeros(sum(estimator.layout.sizes))
     if estimator.format == 1:
         return thumbnail, state, torch.tensor([1.0, 0.0])
-    return thumbnail, state, torch.tensor([1.0, 0.0, 0.0]), torch.ones(1, 1, RANGE_SIZE, RANGE_SIZE)
+    mask, known = (
+        torch.ones(1, 1, RANGE_SIZE, RANGE_SIZE),
+        torch.zeros(1, 2, RANGE_SIZE, RANGE_SIZE),
+    )
+    return thumbnail, state, torch.tensor([1.0, 0.0, 0.0]), mask, known
 
 
 @torch.no_grad()

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.limits import MAX_PIXELS
+from uw_restore_ros.limits import MAX_STILL_PIXELS
 
 DENSE_SIDE = 256  # a dense map is sampled to this width and height, at most
 DENSE_SHARE, DENSE_COUNT = 0.1, 2000  # a map with less that is known is a set of points
+HOLE, GUESSED = 0.025, 0.9  # the share of the frame over which a hole is filled, and that weight
 NEAREST, FARTHEST = 1e-3, 1e4  # metres; sensors mark a failed reading with values beyond
 
 
@@ -17,6 +18,8 @@ NEAREST, FARTHEST = 1e-3, 1e4  # metres; sensors mark a failed reading with valu
 class Known:
     points: np.ndarray  # (n, 3): across and down the frame from 0 to 1, then metres along the ray
     dense: np.ndarray | None = None  # metres along the ray, stretched over the frame; 0 is unknown
+    lens: np.ndarray | None = None  # factors, likewise, from the usual lens's range to this one's
+    everywhere: bool = False  # the user vouches that the points scale the whole frame
 
     @classmethod
     def of(cls, known: "np.ndarray | Known") -> "Known":
@@ -38,8 +41,8 @@ class Known:
                 "known must be a height x width array of float metres, with 0 or NaN for unknown. "
                 "Divide millimetres by 1000."
             )
-        if not 0 < metres.size <= MAX_PIXELS:
-            raise RestoreError(f"known must have from 1 to {MAX_PIXELS:,} pixels.")
+        if not 0 < metres.size <= MAX_STILL_PIXELS:
+            raise RestoreError(f"known must have from 1 to {MAX_STILL_PIXELS:,} pixels.")
         metres, (height, width) = metres.astype(np.float32, copy=False), metres.shape
         size = min(width, DENSE_SIDE), min(height, DENSE_SIDE)
         small = cv2.resize(metres, size, interpolation=cv2.INTER_NEAREST_EXACT)
@@ -54,13 +57,19 @@ class Known:
         return Known(np.concatenate([self.points, other.points]), dense)
 
     def cells(self, height: int, width: int) -> np.ndarray | None:
-        """A model's `known`, (1, 2, height, width): log metres, and 1 where they are known."""
+        """A model's `known`, (1, 2, height, width): log metres, and their weight.
+
+        That is 1 where they are known. Small holes are filled from around, at GUESSED or less.
+        """
         if self.dense is None:
             return None
         there = self.dense > 0
         planes = np.log(self.dense + ~there), there.astype(np.float32)
-        total, share = (cv2.resize(each, (width, height)) for each in planes)
-        return np.stack([total / np.maximum(share, 1e-3), np.minimum(2 * share, 1)])[None]
+        own = [cv2.resize(each, (width, height)) for each in planes]
+        around = [cv2.GaussianBlur(each, (0, 0), width * HOLE) for each in own]
+        total, share = (each + 0.01 * more for each, more in zip(own, around, strict=True))
+        weight = np.maximum(np.minimum(2 * own[1], 1), np.minimum(3 * around[1], GUESSED))
+        return np.stack([total / np.maximum(share, 1e-9), weight])[None]
 
 
 def _is_distance(metres: np.ndarray) -> np.ndarray:

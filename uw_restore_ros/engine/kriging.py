@@ -50,12 +50,9 @@ class Process(NamedTuple):
 
 def fitted_process(places: np.ndarray, errors: np.ndarray) -> Process:
     """Fit to the errors at float32 `places`, leaving out those that the rest contradict."""
-    from scipy.linalg import lapack  # large, and most users never come here
-
     offset = _median(errors)
     errors = errors.astype(float) - offset
-    lower, _ = lapack.dpotrf(_covariance(places).T, lower=True, overwrite_a=True)
-    root, _ = lapack.dtrtri(lower, lower=True, overwrite_c=True)  # precision = root.T @ root
+    root = _inverse(np.linalg.cholesky(_covariance(places)))  # precision = root.T @ root
     weights, kept = root @ errors @ root, np.ones(len(errors), bool)
     certainty = np.einsum("ij,ij->j", root, root)
     surprise = _median(np.abs(weights) / np.sqrt(certainty))
@@ -84,6 +81,17 @@ def _covariance(places: np.ndarray) -> np.ndarray:
     covariance = total.astype(float) + OFFSET**2
     covariance.flat[:: len(places) + 1] += NOISE**2
     return covariance
+
+
+def _inverse(lower: np.ndarray) -> np.ndarray:
+    """Of a triangular matrix, by halves: products are much faster than NumPy's own inverse."""
+    if (half := len(lower) // 2) < 16:
+        return np.linalg.inv(lower)
+    inverse = np.zeros_like(lower)
+    inverse[:half, :half] = first = _inverse(lower[:half, :half])
+    inverse[half:, half:] = second = _inverse(lower[half:, half:])
+    inverse[half:, :half] = -second @ lower[half:, :half] @ first
+    return inverse
 
 
 def _bell(squares: np.ndarray, scale: float) -> np.ndarray:

@@ -11,13 +11,13 @@ from uw_restore_ros.engine.kriging import fitted_process
 
 CELLS = 18  # along each side; of more points than cells, one stands for each cell
 SUPPORT_CELLS = 48
-FARTHEST_ASIDE = 0.6  # from the nearest point, as a share of the frame's side
+FARTHEST_ASIDE = 0.5  # from the nearest point, as a share of the frame's side
 FARTHEST_ALONG = math.log(3)  # beyond the nearest and the farthest point, by estimated range
 BESIDE = 0.05  # this near a point, what looked like open water is a surface
 DISAGREEMENT = 3.0  # in spreads
 VISIBLE = 0.05  # the contrast at which sight ends
 
-NO_POINT = "no known distance lies on a surface in view"
+NO_POINT = "every known distance lies outside the view, in open water or on an obstruction"
 DISAGREEING = "the known distances disagree with each other or with the picture"
 UNSUPPORTED = "far from any known distance"
 OPEN_WATER, OBSTRUCTED = "open water", "an obstruction"
@@ -58,6 +58,7 @@ def measure(
     low, high = on_surfaces.min() - middle, process.places[:, 2].max()
     unsupported = (log_range < low - FARTHEST_ALONG) | (log_range > high + FARTHEST_ALONG)
     unsupported |= _distances(process.places, depth.shape) > FARTHEST_ASIDE
+    unsupported &= not known.everywhere
     if known.dense is not None:
         dense = cv2.resize(known.dense, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         holes = dense == 0

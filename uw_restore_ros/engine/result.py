@@ -108,8 +108,12 @@ class Result:
             return None
         if reason := self._fading(UNTRUSTED):
             return Measurement.refused(self.depth, reason)
-        obstructed = np.zeros_like(self.open_water) if self.obstructed is None else self.obstructed
-        return measure(self.depth, self.open_water, obstructed, self._known)
+        depth, known = self.depth, self._known
+        if self.obstructed is None:  # format 1 says nothing of its lens either
+            return measure(depth, self.open_water, np.zeros_like(self.open_water), known)
+        if known.lens is not None and known.dense is None:
+            depth = depth * cv2.resize(known.lens, depth.shape[::-1])
+        return measure(depth, self.open_water, self.obstructed, known)
 
     def _fading(self, limit: float) -> str | None:
         _, wet, sight = self._outputs.get("status", (0, 1, 1))

@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 
 
 class Estimator(nn.Module):
-    """`forward(thumbnail, state, control)` estimates one frame; in format 2, `mask` follows.
+    """`forward(thumbnail, state, control)` estimates one frame. Format 2 adds `mask` and `known`.
 
     No control flow may depend on values, since a CUDA graph replays it.
     """

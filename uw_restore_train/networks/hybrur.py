@@ -24,7 +24,7 @@ from uw_restore_train.networks.optics import (
 from uw_restore_train.networks.scene import RANGE_SIZE, THUMBNAIL, SceneNetwork, doubled
 from uw_restore_train.networks.statistics import Statistics, describe
 from uw_restore_train.networks.steady import LEVEL, Layout, Memory
-from uw_restore_train.networks.view import View, scene_maps, view_of
+from uw_restore_train.networks.view import View, scene_maps, view_of, with_known
 from uw_restore_train.networks.water import COLOUR_SIZES, WaterNetwork
 
 OPTICS, COLOUR, FADES = range(3)  # the groups of the water's numbers
@@ -68,13 +68,15 @@ class Hybrur(Estimator):
         optics = Coefficients.of(numbers)
         return view, self.observe(view, optics, self.optics.veiling_light(optics, clues))
 
-    def forward(self, thumbnail: Tensor, state: Tensor, control: Tensor, mask: Tensor) -> Estimate:
+    def forward(
+        self, thumbnail: Tensor, state: Tensor, control: Tensor, mask: Tensor, known: Tensor
+    ) -> Estimate:
         thumbnail = thumbnail * functional.interpolate(mask, scale_factor=self.size // RANGE_SIZE)
         reading = self.scene(thumbnail)
         if self.size > THUMBNAIL:
             thumbnail = functional.avg_pool2d(thumbnail, self.size // THUMBNAIL)
-        memory = Memory(self.layout, thumbnail, state, control)
-        found = scene_maps(thumbnail, reading)
+        found = with_known(scene_maps(thumbnail, reading), known)
+        memory = Memory(self.layout, thumbnail, state, control, found[:, 1:2])
         obstruction = torch.maximum(found[:, 2:], 1 - mask)
         maps = memory.maps(torch.cat([found[:, :2], obstruction], 1))
         view, middle = view_of(thumbnail, maps)

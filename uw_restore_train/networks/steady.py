@@ -12,6 +12,7 @@ CELLS = 16
 LEVEL = 1 / 255
 HURRY = 11  # how many times faster the water is followed while the light changes
 WARINESS = 0.8  # how much of its pace it loses while something stands out from what is remembered
+ANCHOR = 0.7  # and while the view moves before open water that looks as it did
 
 Shape = tuple[int, ...]
 
@@ -26,10 +27,24 @@ class Layout:
         self.sizes = [prod(shape) for shape in self.shapes]
 
 
+def _anchored(cells: Tensor, drift: Tensor, open_water: Tensor) -> Tensor:
+    """(1, 1): 1 if some daylit open water is as it was, so that the light cannot have changed."""
+    water = ramp(functional.avg_pool2d(open_water, open_water.shape[-1] // CELLS), 0.5, 0.9)
+    daylit = ramp(cells.amax(1, keepdim=True), 30 * LEVEL, 50 * LEVEL)
+    return ramp((water * daylit * ramp(drift, 3 * LEVEL, 1.5 * LEVEL)).mean((2, 3)), 0.03, 0.1)
+
+
 class Memory:
     """One frame's update of a state. It ignores a fish, and follows the lamps or a cut."""
 
-    def __init__(self, layout: Layout, thumbnail: Tensor, state: Tensor, control: Tensor) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        thumbnail: Tensor,
+        state: Tensor,
+        control: Tensor,
+        open_water: Tensor | None = None,
+    ) -> None:
         """`control` starts with the blend for a still scene, and 1 to hold the water or else 0."""
         parts = zip(state.split(layout.sizes), layout.shapes, strict=True)
         *self._water, self._maps, overview, previous, alert, last_stir = (
@@ -49,14 +64,14 @@ class Memory:
         relit = moved * ramp(one_way.amax(1, keepdim=True), 0.85, 0.95)
         stir = step.clamp(max=20 * LEVEL).mean((2, 3))
         jolted = ramp(stir - 2 * last_stir, 3 * LEVEL, 5 * LEVEL)  # a cut to a similar view
-        alert = torch.maximum(
-            torch.maximum(relit, jolted) * ramp(keep, 0, 0.01), alert * keep * keep
-        )
+        anchored = 0 if open_water is None else _anchored(cells, drift, open_water)
+        changed = torch.maximum(relit, jolted) * (1 - anchored)
+        alert = torch.maximum(changed * ramp(keep, 0, 0.01), alert * keep * keep)
         cut = ramp(ramp(step, 10 * LEVEL, 40 * LEVEL).mean((2, 3)), 0.5, 0.8)
         self.afresh = torch.maximum(cut, ramp(blend, 0.9, 1))  # 1 where the past no longer counts
         intruder = ramp(drift.amax((2, 3)), 15 * LEVEL, 45 * LEVEL)
         self._elapsed = -(keep + 1e-30).log()  # in time constants
-        pace = 1 - WARINESS * intruder + HURRY * alert
+        pace = (1 - WARINESS * intruder) * (1 - ANCHOR * anchored * moved) + HURRY * alert
         self._weight = torch.maximum(1 - (-pace * self._elapsed).exp(), cut)
 
         # Where the picture itself changed, the maps must not trail behind it.

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from uw_restore_ros.engine.known import GUESSED
 from uw_restore_train.networks.filters import ramp, weighted_mean, widened
 from uw_restore_train.networks.scene import THUMBNAIL, Reading
 
@@ -44,6 +45,16 @@ def scene_maps(thumbnail: Tensor, reading: Reading) -> Tensor:
     obstruction = reading.obstruction.sigmoid() * ramp(widened(standing_out), 0.04, 0.08)
     open_water = (reading.open_water + IN_DOUBT).sigmoid()
     return torch.cat([reading.log_range, open_water, obstruction], 1)
+
+
+def with_known(maps: Tensor, known: Tensor) -> Tensor:
+    """`scene_maps`, with range from `known`, which is log metres and then a weight from 0 to 1."""
+    (log_range, open_water, obstruction), (log_metres, weight) = maps.split(1, 1), known.split(1, 1)
+    open_water = open_water * ramp(weight, 1, GUESSED)
+    weight, difference = weight * (1 - open_water), log_metres - log_range
+    # The exporter drops `weighted_mean`'s own guard against weights that are all 0.
+    log_range = log_range + weight * (difference - weighted_mean(difference, weight + 1e-6))
+    return torch.cat([log_range, open_water, obstruction], 1)
 
 
 def view_of(thumbnail: Tensor, maps: Tensor) -> tuple[View, Tensor]:
