@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from uw_restore_train.data import shapes
 from uw_restore_train.data.augment import balanced, coloured_like
-from uw_restore_train.data.labelled import Labelled
+from uw_restore_train.data.labelled import Labelled, resized
 from uw_restore_train.data.lessons import empty_water
 from uw_restore_train.data.sampling import crop, crop_window
 from uw_restore_train.data.scenes import Scene
@@ -63,6 +64,32 @@ def with_figure(rng: np.random.Generator, frame: Labelled, figure: Labelled) -> 
     skin = coloured_like(cv2.resize(figure.image, (side, side)), frame.image, 0.8)
     patch[:] = cv2.blendLinear(patch, skin, 1 - share, share)
     return replace(frame, image=image, labels=labels)
+
+
+def with_pale_thing(rng: np.random.Generator, frame: Labelled) -> Labelled:
+    """The square `frame`, with a fish or a tag so near that it might be taken for a caption."""
+    side, outline = len(frame.image), np.zeros((shapes.SIDE, shapes.SIDE), np.uint8)
+    if rng.random() < 0.5:
+        outline = shapes.drawn(rng, shapes.fish if rng.random() < 0.7 else shapes.box)
+    else:
+        axes = shapes.SIDE // 2 - 1, int(shapes.SIDE * rng.uniform(0.12, 0.4))
+        cv2.ellipse(outline, (shapes.SIDE // 2,) * 2, axes, 0, 0, 360, (255,), -1)
+    scale = side / shapes.SIDE * rng.uniform(0.1, 0.4)
+    place = cv2.getRotationMatrix2D((shapes.SIDE / 2,) * 2, rng.normal(0, 20), scale)
+    place[:, 2] = place[:, 2] + side * rng.uniform(0.15, 0.85, 2) - shapes.SIDE / 2
+    cover = cv2.warpAffine(outline, place, (side, side)) / np.float32(255)
+    cells = rng.integers(8, side // 2, size=2)
+    pattern = cv2.resize(
+        np.sign(rng.normal(size=cells)), (side, side), None, 0, 0, cv2.INTER_NEAREST
+    )
+    colour = np.array(cv2.mean(frame.image)[:3]) + rng.uniform(40, 120) + rng.normal(0, 12, 3)
+    skin = colour.clip(0, 235) + 35 * rng.random() ** 2 * pattern[..., None]
+    image = cv2.blendLinear(frame.image, skin.clip(0, 255).astype(np.uint8), 1 - cover, cover)
+    labels, cover = frame.labels.astype(np.float32), resized(cover, RANGE_SIZE)[..., None]
+    near = labels[cover[..., 0] > 0, 0].min(initial=0) - rng.uniform(0.2, 0.7)
+    return replace(
+        frame, image=image, labels=labels + cover * (np.array([near, 0, 0], "f4") - labels)
+    )
 
 
 def murkier(rng: np.random.Generator, frame: Labelled, water: np.ndarray) -> Labelled:

@@ -1,6 +1,7 @@
 """Teach the optics from water of known coefficients, and from real frames' darkest tones."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -37,17 +38,18 @@ class OpticsSettings(Schedule):
 
 
 def draw_water(
-    rng: np.random.Generator, settings: OpticsSettings, library: Library, frames: list[Labelled]
+    rng: np.random.Generator,
+    settings: OpticsSettings,
+    library: Library,
+    daylit: list[Labelled],
+    clear: list[Labelled],
 ) -> Sample:
     """A thumbnail, and if its water is modelled, backscatter, veiling light and optical depth."""
     kind, truth = rng.random(), np.zeros((9, MAP_SIZE, MAP_SIZE), np.float16)
     if kind < settings.real:
-        # Under lamps, bare silt has no dark tones, which would be taken for backscatter.
-        daylit = [frame for frame in frames if frame.of_wet and frame.of_obstruction]
         frame = restaging.reframed(rng, pick(rng, daylit))
         image = augment.other_camera(rng, frame.image, 0.5)
     else:
-        clear = [frame for frame in frames if not frame.of_wet]
         if clear and kind < settings.real + settings.flooded:
             scene = restaging.dried(rng, restaging.reframed(rng, pick(rng, clear)))
         else:
@@ -82,8 +84,11 @@ class OpticsStage(PreparedStage):
             return {"view": torch.cat(view, 1).half()}
 
         def samples(part: Library, real: list[Labelled], count: int) -> dict[str, Tensor]:
-            wet = [frame for frame in real if frame.wet]
-            return prepared(lambda rng: draw_water(rng, settings, part, wet), seen, count, run)
+            # Under lamps, bare silt has no dark tones, which would be taken for backscatter.
+            daylit = [each for each in real if each.wet and each.of_wet and each.of_obstruction]
+            clear = [each for each in real if each.wet and not each.of_wet]
+            draw = partial(draw_water, settings=settings, library=part, daylit=daylit, clear=clear)
+            return prepared(draw, seen, count, run)
 
         super().__init__(model.optics, settings, run, samples(library, frames, settings.samples))
         self.optics = model.optics

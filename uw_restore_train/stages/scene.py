@@ -26,12 +26,13 @@ class SceneSettings(Schedule):
     decay: float = 0.03
     trunk_rate: float = 1.5e-3  # lower, to keep what the trunk knows of real things
     backbone: str = "timm/mobilenetv3_small_100.lamb_in1k"  # empty starts from random weights
-    dives: int = 4800
-    synthetic: float = 0.27  # shares of the samples; the rest are real and model-labelled
+    dives: int = 9000
+    synthetic: float = 0.36  # shares of the samples; the rest are real and model-labelled
     air: float = 0.1
     empty: float = 0.025
     upside_down: float = 0.06
     obstructed: float = 0.22
+    pale: float = 0.06
     without_cast: float = 0.08  # shares of the real underwater frames
     murkier: float = 0.25
     collage: float = 0.08
@@ -73,6 +74,8 @@ class SceneStage(Stage):
                 frame = restaging.with_figure(rng, frame, pick(rng, self.figures))
         else:
             frame = self._real(rng)
+        if frame.wet and rng.random() < settings.pale:
+            frame = restaging.with_pale_thing(rng, frame)
         image = frame.image
         if frame.wet and rng.random() < 0.2:
             frame = replace(frame, image=augment.balanced(rng, image), of_wet=0)

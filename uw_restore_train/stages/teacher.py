@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from uw_restore_ros.engine.backbone import backbone_file
-from uw_restore_train.data import augment
+from uw_restore_train.data import augment, restaging
 from uw_restore_train.data.frames import dives, real_frames
 from uw_restore_train.data.labelled import DIVE_SIZE, Labelled, resized
 from uw_restore_train.data.library import Library
@@ -33,7 +33,7 @@ class TeacherSettings(Schedule):
     rate: float = 2.5e-3
     decay: float = 0.1
     backbone: str = "facebook/dinov2-small"  # on huggingface.co, or a folder
-    dives: int = 4800  # synthetic scenes to learn from
+    dives: int = 7000  # synthetic scenes to learn from
     real: float = 0.15  # share of the samples, for obstructions and for water against air
     bfloat16: bool = True  # several times faster where the processor has it, slower where not
 
@@ -71,7 +71,10 @@ class Encodings:
                 image = augment.other_light(rng, image)
             elif rng.random() < 0.25:
                 image = augment.without_cast(rng, image, self.library.outdoor)
-            return replace(frame, image=image).obstructed(rng)
+            frame = replace(frame, image=image)
+            if frame.wet and rng.random() < 0.4:
+                frame = restaging.with_pale_thing(rng, frame)
+            return frame.obstructed(rng) if rng.random() < 0.85 else frame
 
         return self._stored("altered", max(1, len(frames) // 6), make)
 
