@@ -35,6 +35,10 @@
     web_max_width: 1280       # pixels
 
     metric_depth: false       # an estimate: not for obstacle avoidance
+    known_frame: ""
+    known_tolerance: 0.05     # seconds
+    known_wait: 0.3           # seconds
+    mounts: ""                # FRAME X Y Z ROLL PITCH YAW; ...
     range_frame: ""
     range_tolerance: 0.2      # seconds
     fixed_range: 0.0          # metres

@@ -24,9 +24,13 @@ ARGUMENTS = {
     "namespace": ("", "Namespace of the node and its topics."),
     "image": ("image_raw", "The camera's topic."),
     "range": ("range", "The range sensor's topic."),
+    "known_depth": ("known/depth", "A depth image of the camera's view."),
+    "known_points": ("known/points", "A point cloud of the camera's view."),
+    "known_water": ("known/water", "Another node's water/estimate, to use in place of its own."),
     "params_file": (str(shipped("config") / "restore.yaml"), "The node's parameters."),
     "rviz": ("false", "Show the topics in rviz."),
 }
+INPUTS = ("image", "range", "known_depth", "known_points", "known_water")
 # Each parameter is an argument too. Left empty, params_file decides. Name: type, description.
 OVERRIDES = {
     **{name: (type(setting.default), setting.about) for name, setting in SETTINGS.items()},
@@ -65,7 +69,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     }
     shared = {
         "namespace": given["namespace"],
-        "remappings": [("image_raw", given["image"]), ("range", given["range"])],
+        "remappings": [(ARGUMENTS[name][0], given[name]) for name in INPUTS],
         "additional_env": tuning(),
     }
     restore = Node(

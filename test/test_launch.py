@@ -179,6 +179,7 @@ def test_stereo(rig):
         camera = rig.publisher(f"{side}/image_raw")
         restored = rig.exchange(camera, image(scene), f"{side}/restored/image")
         assert np.array_equal(pixels(restored), scene)
+    rig.until(lambda: rig.probe.count_subscribers("left/water/estimate"))
 
 
 @needs_ros2

@@ -5,6 +5,7 @@ import pytest
 from rosbags.typesys import Stores, get_typestore
 
 from uw_restore_ros import Restorer
+from uw_restore_ros.engine.known import Known
 from uw_restore_ros.live.canvas import restore_onto
 from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.builder import Builder
@@ -42,8 +43,8 @@ def test_rosbags_and_rclpy_carry_the_same_messages(restorer, tmp_path):
 
     def build(builder, header):
         outgoing, _ = restored(restorer, topics.TOPICS, builder, header, calibration)
-        outgoing.measure(2.0)
-        return {topic: outgoing.message(topic) for topic in topics.TOPICS}
+        (metric := outgoing.metric()).measure(Known.of_points([(0.5, 0.7, 2.0)]))
+        return {topic: outgoing.message(topic) or metric.message(topic) for topic in topics.TOPICS}
 
     for_bags = build(FOR_BAGS, HEADER)
     for_dds = build(Builder.for_rclpy(sensor_msgs.msg), header)

@@ -40,10 +40,12 @@ def metres_on_axis(rig, send):
 def test_depth_is_along_the_axis_and_open_water_has_none(running):
     topics = "depth/image", "depth/points", "restored/image"
     heard = [running.listen(topic) for topic in topics]
-    running.until(lambda: all(heard), sender(running, 4.0))
+    running.change(fixed_range=4)
+    running.until(lambda: all(heard), sender(running))
     depth, cloud, restored = (messages[-1] for messages in heard)
     depth, (v, u) = pixels(depth), np.mgrid[:120, :160]
     assert np.isnan(depth[:28]).all()
+    assert np.isfinite(depth[32:]).all()
     assert np.allclose(
         depth[32:], (4 / np.sqrt(1 + ((u - 79.5) ** 2 + (v - 59.5) ** 2) / 1e4))[32:]
     )
@@ -60,9 +62,8 @@ def test_a_sensor_in_another_frame_counts_once_it_is_named(running):
     assert metres_on_axis(running, send) == pytest.approx(3, rel=1e-3)
 
 
-def test_a_fixed_range_needs_no_sensor(running):
-    running.change(fixed_range=2)
-    assert metres_on_axis(running, sender(running)) == pytest.approx(2, rel=1e-3)
+def test_a_reading_in_the_images_frame_is_along_its_axis(running):
+    assert metres_on_axis(running, sender(running, 2.0)) == pytest.approx(2, rel=1e-3)
 
 
 def off_axis():

@@ -1,4 +1,4 @@
-"""What a source of frames and an output each provide."""
+"""What a source of frames, other sensors and an output each provide."""
 
 from collections.abc import Iterator
 from enum import IntEnum
@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from uw_restore_ros.engine.known import Known
 from uw_restore_ros.engine.result import Result
 from uw_restore_ros.live.inbox import Frame
 from uw_restore_ros.live.settings import Settings
@@ -34,6 +35,27 @@ class Source(Protocol):
     def stop(self) -> None: ...
 
     def why_silent(self) -> str: ...
+
+    def remarks(self) -> Iterator[Remark]: ...
+
+
+class Aid(NamedTuple):
+    """What others know of a frame, as `Restorer.restore` takes it."""
+
+    known: Known | None = None
+    water: np.ndarray | None = None
+
+
+NO_AID = Aid()
+
+
+class Sensors(Protocol):
+    def listen(self, settings: Settings) -> None: ...
+
+    def stop(self) -> None: ...
+
+    def aid(self, frame: Frame, size: tuple[int, int], settings: Settings) -> Aid:
+        """Answer at once, from what has come so far."""
 
     def remarks(self) -> Iterator[Remark]: ...
 

@@ -76,3 +76,4 @@ def _remarks(pipeline: Pipeline) -> Iterator[Remark]:
     if tally.lately("rejected"):
         yield Remark(Level.WARN, "Bad frames are being dropped.")
     yield from pipeline.source.remarks()
+    yield from pipeline.sensors.remarks() if pipeline.sensors else ()

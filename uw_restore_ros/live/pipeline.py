@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Sequence
 
-from uw_restore_ros.live.ends import Output, Source
+from uw_restore_ros.live.ends import NO_AID, Output, Sensors, Source
 from uw_restore_ros.live.inbox import Frame, Inbox
 from uw_restore_ros.live.settings import Settings
 from uw_restore_ros.live.supervisor import Supervisor
@@ -20,8 +20,11 @@ class Pipeline:
         supervisor: Supervisor,
         outputs: Sequence[Output],
         settings: Settings,
+        sensors: Sensors | None = None,
     ) -> None:
         self.source, self.supervisor, self.outputs = source, supervisor, list(outputs)
+        self.sensors = sensors
+        self._inputs: list[Source | Sensors] = [source, sensors] if sensors else [source]
         self.settings = settings  # replace it to change them
         self.tally = inbox.tally
         self.active = False
@@ -35,16 +38,21 @@ class Pipeline:
         heard = [output.poll() for output in self.outputs]
         if self.active and (always or any(heard)):
             self.listening_since = self.listening_since or time.monotonic()
-            self.source.listen(self.settings)
+            for each in self._inputs:
+                each.listen(self.settings)
         else:
-            self.listening_since = None
-            self.source.stop()
+            self._stop_listening()
 
     def close(self) -> None:
         self.active = False
-        self.source.stop()
+        self._stop_listening()
         self.inbox.close()
         self._thread.join(0.5)
+
+    def _stop_listening(self) -> None:
+        self.listening_since = None
+        for each in self._inputs:
+            each.stop()
 
     def _run(self) -> None:
         for frame in iter(self.inbox.take, None):
@@ -69,7 +77,9 @@ class Pipeline:
 
         deliveries = [output.prepare(frame, raw, wanted, settings) for output, wanted in asked]
         canvas = next((each.canvas for each in deliveries if each.canvas is not None), None)
-        result = self.supervisor.restore(raw, stamp_seconds(frame.header), canvas, settings)
+        size = raw.shape[1], raw.shape[0]
+        aid = self.sensors.aid(frame, size, settings) if self.sensors else NO_AID
+        result = self.supervisor.restore(raw, stamp_seconds(frame.header), canvas, settings, aid)
         if not self.active:
             return "skipped"
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple, TypeVar
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.messages.mounts import parse_mounts
 
 Value = TypeVar("Value", str, int, float, bool)
 Adjustment = float | bool  # of a setting that the pilot's page may change
@@ -110,6 +111,12 @@ class Settings:
     web_max_width: int = _setting(1280, "Greatest width of the page's picture.", (160, 16384))
 
     metric_depth: bool = _setting(False, "Offer depth/image and depth/points.", live=False)
+    known_frame: str = _setting("", "Another frame_id of the camera, on known/depth or in TF.")
+    known_tolerance: float = _setting(
+        0.05, "Greatest gap between the stamps of known depth and a frame, seconds.", (0, 10)
+    )
+    known_wait: float = _setting(0.3, "Seconds that metres may wait for other sensors.", (0, 10))
+    mounts: str = _setting("", "Sensors' poses, as FRAME X Y Z ROLL PITCH YAW; ...")
     range_frame: str = _setting(
         "", "frame_id of a range sensor that looks along the optical axis; empty is the image's."
     )
@@ -131,6 +138,7 @@ class Settings:
                 given = "" if name in _SECRET else f", not {value!r}"
                 raise RestoreError(f"{name} must be {setting.allowed}{given}.")
             object.__setattr__(self, name, type(setting.default)(value))
+        parse_mounts(self.mounts)
         if 0 < self.significant_bits < 8:
             raise RestoreError("significant_bits must be from 8 to 16, or 0 to recognise them.")
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.engine.result import Result
-from uw_restore_ros.messages.outputs import _shrunk
+from uw_restore_ros.messages.outputs import shrunk
 from uw_restore_ros.samples import to_bgr8
 
 STALL = 0.5  # seconds without a frame after which the last must not be taken for live
@@ -98,6 +98,6 @@ def narrowed(bgr: np.ndarray, max_width: int) -> np.ndarray:
     height, width = bgr.shape[:2]
     if not 0 < max_width < width:
         return bgr
-    return _shrunk(
+    return shrunk(
         bgr, (max(2, max_width // 2 * 2), 2 * max(1, round(height * max_width / width / 2)))
     )

@@ -13,6 +13,7 @@ from uw_restore_ros.engine.backends import GPU_BACKENDS
 from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.engine.water_file import read_water
 from uw_restore_ros.live.canvas import restore_onto
+from uw_restore_ros.live.ends import NO_AID, Aid
 from uw_restore_ros.live.settings import Settings
 
 
@@ -85,7 +86,12 @@ class Supervisor:
             self.backend_reason = self.gpu_failure = self.failure = ""
 
     def restore(
-        self, raw: np.ndarray, stamp: float, canvas: np.ndarray | None, settings: Settings
+        self,
+        raw: np.ndarray,
+        stamp: float,
+        canvas: np.ndarray | None,
+        settings: Settings,
+        aid: Aid = NO_AID,
     ) -> Result | None:
         """Return None if no back end can restore the frame."""
         cause = "no back end is ready"
@@ -94,7 +100,7 @@ class Supervisor:
             restorer.clarity = settings.clarity if restorer.model.has_findings else 0
             restorer.hold_water = settings.hold_water and bool(restorer.model.water_size)
             try:
-                result = restore_onto(canvas, restorer, raw, stamp)
+                result = restore_onto(canvas, restorer, raw, stamp, aid)
             except Exception as error:  # drivers raise classes of their own
                 cause = str(error) or repr(error)
                 if restorer.backend == "cpu":

@@ -1,29 +1,69 @@
-"""Relative range as points in metres, once one distance is known."""
+"""Between a camera's picture and metres in its optical frame."""
 
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
 import numpy as np
 
+from uw_restore_ros.engine.known import DENSE_COUNT, Known
+from uw_restore_ros.engine.rays import obliquity
+from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.messages.calibration import Calibration
-from uw_restore_ros.messages.lens import unit_rays
+from uw_restore_ros.messages.lens import projected, unit_rays
 
-_SPOT = 0.05  # half the side of the patch that a range reading stands for, in image heights
+_GRID = 96  # cells along each side, for what changes slowly over the picture
+_WIDEST = 1.6  # the greatest obliquity of the lenses that a model learns from
 
 
-def metric_points(
-    relative: np.ndarray, no_surface: np.ndarray, calibration: Calibration, axis_range: float
-) -> np.ndarray:
-    """Return HxWx3 float32 metres in the optical frame; `[..., 2]` is REP 118 depth.
+def fits(calibration: Calibration | None, size: tuple[int, int]) -> bool:
+    return bool(calibration and calibration.calibrated and calibration.fits(*size))
 
-    `relative` is HxW range along each ray, in any unit, and `axis_range` is the distance in metres
-    to the scene along the optical axis. Where there is `no_surface` it is NaN, as are pixels that
-    have no ray. So is everything when the axis meets no surface, as there is then no scale.
-    """
-    height, width = relative.shape
-    calibration = calibration.resized(width, height)
-    ranges = np.where(no_surface | (relative <= 0), np.float32(np.nan), relative)
-    reach = max(1, round(_SPOT * height))
-    x, y = round(calibration.k[2]), round(calibration.k[5])
-    rows, columns = (slice(max(at - reach, 0), max(at + reach + 1, 0)) for at in (y, x))
-    spot = ranges[rows, columns]
-    seen = spot[~np.isnan(spot)]
-    scale = axis_range / np.median(seen) if 2 * seen.size > spot.size else np.nan
-    return unit_rays(calibration) * (ranges * np.float32(scale))[..., None]
+
+def usable(calibration: Calibration | None, size: tuple[int, int]) -> Calibration:
+    """Return the calibration if it gives the rays of a frame of this size, or raise why not."""
+    if not (calibration and calibration.calibrated):
+        raise RestoreError("There is no calibration. Give camera_info or calibration_file.")
+    if not calibration.fits(*size):
+        raise RestoreError("The calibration is for a picture of another shape.")
+    return calibration
+
+
+def metric_points(metres: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """HxWx3 float32 from metres along each ray; `[..., 2]` is REP 118 depth. No ray gives NaN."""
+    return unit_rays(calibration.resized(*metres.shape[::-1])) * metres[..., None]
+
+
+def known_of_points(points: np.ndarray, calibration: Calibration, *, dense: bool = False) -> Known:
+    """Place (n, 3) points of the optical frame in the picture. Many `dense` ones become a map."""
+    places = (projected(points, calibration) + 0.5) / (calibration.width, calibration.height)
+    known = Known.of_points(np.column_stack([places, np.linalg.norm(points, axis=1)]))
+    if not dense or len(known.points) < DENSE_COUNT:
+        return known
+    columns, rows = (known.points[:, :2] * _GRID).astype(np.intp).T
+    metres = np.zeros((_GRID, _GRID), np.float32)
+    metres[rows, columns] = known.points[:, 2]
+    return Known.of_map(metres)
+
+
+def along_rays(depth: Known, calibration: Calibration | None) -> Known:
+    """From metres along the optical axis. With no calibration, the lens is the usual one."""
+    factors = _obliquity(calibration) if calibration else obliquity(_GRID, _GRID)
+    columns, rows = (depth.points[:, :2] * _GRID).astype(np.intp).T
+    points = depth.points.copy()
+    points[:, 2] *= factors[rows, columns]
+    dense = depth.dense
+    if dense is not None:
+        dense = dense * np.nan_to_num(cv2.resize(factors, dense.shape[::-1]))
+    return replace(Known.of_points(points), dense=dense)
+
+
+@lru_cache(maxsize=4)
+def lens_correction(calibration: Calibration) -> np.ndarray:
+    """What turns range as the usual lens sees it into range as this one does."""
+    return np.fmin(_obliquity(calibration), np.float32(_WIDEST)) / obliquity(_GRID, _GRID)
+
+
+@lru_cache(maxsize=4)
+def _obliquity(calibration: Calibration) -> np.ndarray:
+    return 1 / unit_rays(calibration.resized(_GRID, _GRID))[..., 2]

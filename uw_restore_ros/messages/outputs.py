@@ -11,8 +11,9 @@ from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.builder import Builder
 from uw_restore_ros.messages.calibration import Calibration
-from uw_restore_ros.messages.geometry import metric_points
+from uw_restore_ros.messages.geometry import usable
 from uw_restore_ros.messages.kinds import Header, Message
+from uw_restore_ros.messages.metric import Metric
 from uw_restore_ros.messages.preview import colour_depth
 from uw_restore_ros.samples import to_bgr8
 
@@ -50,7 +51,6 @@ class Outgoing:
         self._calibration, self._jpeg = calibration, jpeg
         self._size = raw.shape[1], raw.shape[0]
         self._result: Result | None = None
-        self._points: np.ndarray | None = None
         self._image: Message | None = None
         self.canvas: np.ndarray | None = None  # the pixels of restored/image, if any are needed
         if not _FULL_SIZE.isdisjoint(wanted):
@@ -62,31 +62,26 @@ class Outgoing:
         if self.canvas is not None:
             to_bgr8(result.image if result else self._raw, self.canvas)
 
-    def measure(self, axis_range: float) -> None:
-        """Give the depth a scale, from the metres along the optical axis, or raise why not."""
-        result, calibration = self._result, self._calibration
-        if not result or result.depth is None or result.no_surface is None:
+    def metric(self) -> Metric:
+        """Return what makes the messages in metres, or raise why there can be none."""
+        result, canvas = self._result, self.canvas
+        if not result or result.depth is None:
             raise RestoreError("There is no depth to scale.")
-        if not (calibration and calibration.calibrated):
-            raise RestoreError("There is no calibration. Give camera_info or calibration_file.")
-        if not calibration.fits(*self._size):
-            raise RestoreError("The calibration is for a picture of another shape.")
-        points = metric_points(result.depth, result.no_surface, calibration, axis_range)
-        if np.isnan(points).all():
-            raise RestoreError("The optical axis meets open water or an obstruction.")
-        self._points = points
+        lens, size = usable(self._calibration, self._size), result.depth.shape[::-1]
+        colours = None if canvas is None else shrunk(canvas, (size[0], size[1])).copy()
+        return Metric(self._build, self._header, result, colours, lens)
 
     def message(self, topic: str) -> Message | None:
         """Return a wanted topic's message, or None if it cannot be had.
 
-        Maps need a model with depth, CameraInfo a calibration that fits, and metres `measure`.
+        Maps need a model with depth, and CameraInfo a calibration that fits.
         """
         build, header, canvas = self._build, self._header, self.canvas
         match topic:
             case topics.RESTORED:
                 return self._image
             case topics.COMPRESSED if canvas is not None:
-                small = _shrunk(canvas, self._jpeg.size(*self._size))
+                small = shrunk(canvas, self._jpeg.size(*self._size))
                 return build.jpeg(header, small, self._jpeg.quality)
             case topics.RAW:
                 return build.image(header, to_bgr8(self._raw))
@@ -101,7 +96,7 @@ class Outgoing:
     def _small_message(self, topic: str, result: Result) -> Message | None:
         if (depth := result.depth) is None:
             return None
-        build, header, points = self._build, self._header, self._points
+        build, header = self._build, self._header
         size = depth.shape[1], depth.shape[0]
         light = fitted(self._size, _TOPSIDE_SIDE)
         match topic:
@@ -109,19 +104,15 @@ class Outgoing:
                 return build.image(header, depth)
             case topics.PREVIEW:
                 preview = colour_depth(depth, result.no_surface)
-                return build.image(header, _shrunk(preview, light if self._light_preview else size))
+                return build.image(header, shrunk(preview, light if self._light_preview else size))
             case topics.OPEN_WATER if result.open_water is not None:
                 return build.image(header, result.open_water * np.uint8(255))
             case topics.BACKSCATTER if result.backscatter is not None:
-                return build.image(header, _shrunk(result.backscatter, light))
+                return build.image(header, shrunk(result.backscatter, light))
             case topics.BACKSCATTER_INFO:
                 return self._info(light)
             case topics.DEPTH_INFO:
                 return self._info(size)
-            case topics.METRIC if points is not None:
-                return build.image(header, points[..., 2])
-            case topics.POINTS if points is not None and self.canvas is not None:
-                return build.cloud(header, points, _shrunk(self.canvas, size))
         return None
 
     def _info(self, size: tuple[int, int]) -> Message | None:
@@ -130,10 +121,10 @@ class Outgoing:
         return self._build.camera_info(self._header, self._calibration.resized(*size))
 
 
-def _shrunk(bgr: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def shrunk(bgr: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Shrink without aliasing. INTER_AREA is quick only when it halves, so the rest is linear."""
     if bgr.shape[1::-1] == size:
         return bgr
     if bgr.shape[1] <= 2 * size[0]:
         return cv2.resize(bgr, size)
-    return cv2.resize(_shrunk(bgr, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA)
+    return cv2.resize(shrunk(bgr, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA)

@@ -26,7 +26,8 @@ RAW = "image_raw"
 RESTORED, COMPRESSED = "restored/image", "restored/image/compressed"
 BACKSCATTER, RELATIVE, PREVIEW = "backscatter/image", "depth/relative", "depth/preview"
 OPEN_WATER, HAZE = "depth/open_water", "water/haze"
-METRIC, POINTS = "depth/image", "depth/points"
+METRIC, POINTS, VISIBILITY = "depth/image", "depth/points", "water/visibility"
+ESTIMATE = "water/estimate"
 RAW_INFO, RESTORED_INFO, BACKSCATTER_INFO, DEPTH_INFO = map(
     info_topic, (RAW, RESTORED, BACKSCATTER, RELATIVE)
 )
@@ -43,6 +44,7 @@ TOPICS = {
 }
 SMALL = frozenset(TOPICS) - {RESTORED, COMPRESSED, RESTORED_INFO, COMPRESSED_INFO}
 # In std_msgs, with no header.
-SCALARS = {HAZE: "Float32"}
+SCALARS = {HAZE: "Float32", VISIBILITY: "Float32", ESTIMATE: "Float32MultiArray"}
+IN_METRES = frozenset({METRIC, POINTS, VISIBILITY})
 # Also offered when the camera is a network stream, which has no topics of its own.
 STREAM_TOPICS = {RAW: "Image", RAW_INFO: "CameraInfo"}

@@ -22,6 +22,7 @@ from uw_restore_ros.live.supervisor import Choice, Supervisor
 from uw_restore_ros.messages.calibration_file import read_calibration
 from uw_restore_ros.ros import parameters
 from uw_restore_ros.ros.diagnostics import Diagnostics
+from uw_restore_ros.ros.known_inputs import KnownInputs
 from uw_restore_ros.ros.topic_output import TopicOutput
 from uw_restore_ros.ros.topic_source import TopicSource
 from uw_restore_ros.ros.urls import file_at
@@ -35,11 +36,9 @@ class RestoreNode(LifecycleNode):
         super().__init__("uw_restore")
         settings, inbox = parameters.declare(self), Inbox()
         self._supervisor = Supervisor.with_files(self.get_logger().info, settings, file_at)
-        source, output = (
-            self._source(inbox, settings),
-            TopicOutput(self, settings, self._supervisor),
-        )
-        self._pipeline = Pipeline(source, inbox, self._supervisor, [output], settings)
+        source, sensors = self._source(inbox, settings), KnownInputs(self, self._supervisor)
+        self._output = output = TopicOutput(self, settings, self._supervisor, sensors)
+        self._pipeline = Pipeline(source, inbox, self._supervisor, [output], settings, sensors)
         self._asked: SimpleQueue[Mapping[str, Adjustment]] = SimpleQueue()
         self._wake = self.create_guard_condition(self._set_asked)
         self._station = ExitStack()
@@ -66,6 +65,7 @@ class RestoreNode(LifecycleNode):
 
     def close(self) -> None:
         self._pipeline.close()
+        self._output.metres.close()
         self._station.close()
         self.destroy_node()
 

@@ -17,14 +17,14 @@ from uw_restore_ros.live.settings import Settings
 from uw_restore_ros.live.supervisor import Supervisor
 from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.builder import Builder
-from uw_restore_ros.messages.kinds import Header
 from uw_restore_ros.messages.outputs import Jpeg, Outgoing
+from uw_restore_ros.messages.ranging import RANGE
+from uw_restore_ros.ros.known_inputs import KnownInputs, water_message
+from uw_restore_ros.ros.metric_output import MetricOutput
 from uw_restore_ros.ros.publishers import Publishers
-from uw_restore_ros.ros.scale import Scale
 
 _BUILDER = Builder.for_rclpy(sensor_msgs.msg)
 _TOPSIDE = frozenset({topics.COMPRESSED, topics.PREVIEW, topics.BACKSCATTER})
-_IN_METRES = frozenset({topics.METRIC, topics.POINTS})
 _PAIRED = Remark(
     Level.WARN,
     f"jpeg_max_width is set aside, since a subscriber pairs the JPEG with {topics.RESTORED_INFO}, "
@@ -33,19 +33,19 @@ _PAIRED = Remark(
 
 
 class TopicOutput:
-    def __init__(self, node: Node, settings: Settings, supervisor: Supervisor) -> None:
-        self.publishers, self.scale = Publishers(node, settings), Scale(node)
+    def __init__(
+        self, node: Node, settings: Settings, supervisor: Supervisor, inputs: KnownInputs
+    ) -> None:
+        self.publishers, self.supervisor = Publishers(node, settings), supervisor
+        self.metres, self._inputs = MetricOutput(self.publishers, inputs), inputs
         self.last_remarks: list[Remark] = []  # on the last frame
-        self._supervisor = supervisor
         self._topside_due = -math.inf
 
     def poll(self) -> bool:
         self.publishers.give_way()
         heard = self.publishers.heard()
-        if _IN_METRES.isdisjoint(heard):
-            self.scale.stop()
-        else:
-            self.scale.listen()
+        if topics.IN_METRES.isdisjoint(heard):
+            self.metres.remarks = []
         if not heard:
             self.last_remarks = []
         return bool(heard)
@@ -83,12 +83,14 @@ class TopicOutput:
         outgoing = Outgoing(
             _BUILDER, frame.header, raw, wanted, calibration, jpeg, light_preview=light
         )
-        return Publication(self, outgoing, frame.header, wanted, settings, remarks)
+        return Publication(self, outgoing, wanted, settings, remarks)
 
     def remarks(self) -> Iterator[Remark]:
-        yield from self.last_remarks
+        yield from self.last_remarks + self.metres.remarks
+        if topics.METRIC not in self.publishers.kinds and set(self._inputs.published) - {RANGE}:
+            yield Remark(Level.OK, f"Distances are known. metric_depth offers {topics.POINTS}.")
         yield from self.publishers.remarks()
-        restorer = self._supervisor.restorer
+        restorer = self.supervisor.restorer
         if restorer and not restorer.model.has_depth and topics.SMALL & self.publishers.heard():
             text = f"The model {restorer.model.name} gives no depth and no backscatter."
             yield Remark(Level.WARN, text)
@@ -102,7 +104,6 @@ class Publication:
 
     output: TopicOutput
     outgoing: Outgoing
-    header: Header
     wanted: set[str]
     settings: Settings
     remarks: list[Remark]
@@ -114,19 +115,25 @@ class Publication:
     def send(self, result: Result | None) -> float:
         self.outgoing.finish(result)
         failures: list[str] = []
-        seconds = self._publish(self.wanted - _IN_METRES - {topics.HAZE}, failures)
-        if topics.HAZE in self.wanted and result and result.haze is not None:
-            self.output.publishers.publish(topics.HAZE, Float32(data=result.haze))
-        if self.wanted & _IN_METRES and result and result.depth is not None:
+        seconds = self._publish(self.wanted - topics.IN_METRES - set(topics.SCALARS), failures)
+        if result:
+            self._publish_water(result)
+        if (wanted := self.wanted & topics.IN_METRES) and result and result.depth is not None:
             try:
-                self.outgoing.measure(self.output.scale.axis_range(self.header, self.settings))
+                self.output.metres.submit(self.outgoing.metric(), wanted, self.settings)
             except RestoreError as error:
-                self.remarks.append(Remark(Level.WARN, f"No metric depth. {error}"))
-            seconds += self._publish(self.wanted & _IN_METRES, failures)
+                self.output.metres.refuse(str(error), wanted)
         self.output.last_remarks = self.remarks
         if failures:
             raise RestoreError(" ".join(failures))
         return seconds
+
+    def _publish_water(self, result: Result) -> None:
+        publishers, restorer = self.output.publishers, self.output.supervisor.restorer
+        if topics.HAZE in self.wanted and result.haze is not None:
+            publishers.publish(topics.HAZE, Float32(data=result.haze))
+        if topics.ESTIMATE in self.wanted and restorer and (message := water_message(restorer)):
+            publishers.publish(topics.ESTIMATE, message)
 
     def _publish(self, wanted: set[str], failures: list[str]) -> float:
         seconds = 0.0

@@ -20,6 +20,7 @@ TYPES = get_typestore(Stores.ROS2_JAZZY)
 IMAGE, COMPRESSED = "sensor_msgs/msg/Image", TRANSPORTS["compressed"]
 FOXGLOVE, FFMPEG = TRANSPORTS["foxglove"], TRANSPORTS["ffmpeg"]
 HEADER: Any = TYPES.types["std_msgs/msg/Header"]
+_RANGE = "sensor_msgs/msg/Range"
 _TIME = TYPES.types["builtin_interfaces/msg/Time"]
 _VIDEO = {
     FOXGLOVE: "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format",
@@ -49,6 +50,9 @@ def deserialised(topic: Topic, data: bytes | memoryview) -> Any:
     if topic.serialization != "cdr":
         raise RestoreError(f"The message is in {topic.serialization}, where CDR is needed.")
     try:
+        if ros_type(topic) == _RANGE:
+            with suppress(SerdeError, IndexError):  # up to Humble, it has no variance
+                return TYPES.deserialize_cdr(bytes(data) + bytes(4), _RANGE)
         return _store(topic).deserialize_cdr(data, ros_type(topic))
     except (SerdeError, IndexError, KeyError) as error:
         raise RestoreError(f"The message is not a whole {topic.type}.") from error

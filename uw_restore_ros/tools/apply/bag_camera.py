@@ -8,17 +8,22 @@ from typing import NamedTuple
 
 import zstandard
 
+from uw_restore_ros.engine.known import Known
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.live.canvas import restore_onto
+from uw_restore_ros.live.ends import Aid
 from uw_restore_ros.media.bags import Bag, Record, Topic
 from uw_restore_ros.media.bags.frames import CameraPicture, primed
 from uw_restore_ros.media.bags.types import IMAGE, ros_type
 from uw_restore_ros.media.bags.video_writer import VideoMessages
 from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.calibration import Calibration
+from uw_restore_ros.messages.geometry import usable
 from uw_restore_ros.messages.kinds import stamp_seconds
+from uw_restore_ros.messages.metric import Metric
 from uw_restore_ros.messages.outputs import Jpeg, Outgoing
-from uw_restore_ros.tools.apply.bag_plan import MAPS, Footage, Form, plan
+from uw_restore_ros.tools.apply.bag_known import BagKnown
+from uw_restore_ros.tools.apply.bag_plan import MAPS, METRIC_MAPS, Footage, Form, plan
 from uw_restore_ros.tools.apply.bag_store import BUILDER, RestoredFrame, Store
 from uw_restore_ros.tools.apply.job import RESTORED, Job
 
@@ -31,6 +36,7 @@ class RawFrame(NamedTuple):
     time: int  # of the record that completed it
     earned: int  # the camera's bytes since its last frame
     picture: CameraPicture
+    known: Known | None
 
 
 class BagCamera:
@@ -53,7 +59,9 @@ class BagCamera:
             self.calibrate(record)
 
         self._footage = self._measured(bag, first, packed)
-        self._plan = plan(job, self._footage)
+        self._known = BagKnown(job, bag, topic)
+        scaled = bool(self._known.feeds) and self._restorer.model.has_depth
+        self._plan = plan(job, self._footage, scaled=scaled)
         self._check_model()
         video = None
         if "video" in self._plan.forms:
@@ -78,6 +86,8 @@ class BagCamera:
                 model = self._restorer.model
                 if not (model.has_findings if MAPS[name].topic == topics.HAZE else model.has_depth):
                     raise RestoreError(f"The model {model.name} gives no {name}.")
+                if name in METRIC_MAPS and not self._known.feeds:
+                    raise RestoreError(f"The map {name} needs known distances. Give --known TOPIC.")
 
     def calibrate(self, record: Record) -> None:
         with suppress(RestoreError):
@@ -101,18 +111,40 @@ class BagCamera:
         if not pictures:
             return []
         earned, self._earned = self._earned // len(pictures), 0
-        return [RawFrame(self, self._time, earned, picture) for picture in pictures]
+        return [RawFrame(self, self._time, earned, each, self._known_of(each)) for each in pictures]
+
+    def _known_of(self, picture: CameraPicture) -> Known | None:
+        if not (self._known.feeds and self._restorer.model.has_depth):
+            return None
+        header, raw = picture
+        try:
+            lens = usable(self._calibration, (raw.shape[1], raw.shape[0]))
+            return self._known.of(header, self._time, lens)
+        except RestoreError as error:
+            self._known.refuse(str(error))
+            return None
+
+    def _metric(self, outgoing: Outgoing, known: Known) -> Metric | None:
+        try:
+            (metric := outgoing.metric()).measure(known)
+        except RestoreError as error:
+            self._known.refuse(str(error))
+            return None
+        self._known.count()
+        return metric
 
     def restore(self, frame: RawFrame) -> RestoredFrame:
         header, raw = frame.picture
         outgoing = Outgoing(BUILDER, header, raw, [topics.RESTORED], self._calibration, Jpeg())
-        result = restore_onto(outgoing.canvas, self._restorer, raw, stamp_seconds(header))
+        stamp, known = stamp_seconds(header), frame.known
+        result = restore_onto(outgoing.canvas, self._restorer, raw, stamp, Aid(known))
         outgoing.finish(result)
+        metric = self._metric(outgoing, known) if known else None
         view = self._job.pictures(raw, result)[RESTORED] if self._job.side_by_side else None
         if self._calibration and not self._fitting:
             self._fitting = self._calibration.fitting(raw.shape[1], raw.shape[0])
         self._restored += 1
-        return RestoredFrame(frame.time, frame.earned, header, outgoing, result, view)
+        return RestoredFrame(frame.time, frame.earned, header, outgoing, result, view, metric)
 
     def problems(self) -> Iterator[str]:
         name = self.topic.name
@@ -120,6 +152,8 @@ class BagCamera:
             yield f"{self._rejected} frame(s) of {name} were only copied. {self._rejection}"
         if self._decoder.damaged:
             yield f"{self._decoder.damaged} frame(s) of {name} were recorded with errors."
+        if self._known.failed:
+            yield from self._known.summary()
 
     def notes(self) -> Iterator[str]:
         name, frames = self.topic.name, self._decoder.frames
@@ -127,6 +161,8 @@ class BagCamera:
         if unused := self._messages - self._restored - self._rejected:
             yield f"{unused} of its messages give no picture, as before a video's first key frame."
         yield from filter(None, (frames.depth.note, frames.lost_colour, self._fitting))
+        if not self._known.failed:
+            yield from self._known.summary()
         if savings := list(self._savings()):
             yield f"To stay within three times the input, {', and '.join(savings)}."
 

@@ -42,7 +42,11 @@ MAPS = {
     "depth": Map(topics.RELATIVE, topics.DEPTH_INFO, "compressedDepth", SMALL_SIDE, 4, 1.1),
     "open_water": Map(topics.OPEN_WATER, topics.DEPTH_INFO, "compressed", SMALL_SIDE, 1, 0.03),
     "haze": Map(topics.HAZE),
+    "metres": Map(topics.METRIC, topics.DEPTH_INFO),
+    "cloud": Map(topics.POINTS),
+    "visibility": Map(topics.VISIBILITY),
 }
+METRIC_MAPS = [name for name, each in MAPS.items() if each.topic in topics.IN_METRES]
 _USUAL = ("backscatter", "preview", "depth")  # in the order in which they get room
 _FORMS: dict[str, tuple[Form, ...]] = {
     "raw": ("raw",),
@@ -94,9 +98,11 @@ def chosen_maps(text: str | None) -> list[str] | None:
     return list(dict.fromkeys(chosen))
 
 
-def plan(job: Job, footage: Footage) -> Plan:
+def plan(job: Job, footage: Footage, *, scaled: bool) -> Plan:
+    """`scaled` says that the bag holds known distances."""
     chosen = chosen_maps(job.bag_maps)
-    asked = list(dict.fromkeys([*(chosen or ()), *job.map_files]))
+    metric = METRIC_MAPS if scaled and chosen is None else []
+    asked = list(dict.fromkeys([*(chosen or metric), *job.map_files]))
     usual = [name for name in _USUAL if chosen is None and name not in asked]
     if forms := _FORMS.get(job.transport):
         return Plan(forms, footage.form != "raw" and "raw" not in forms, asked + usual, asked)

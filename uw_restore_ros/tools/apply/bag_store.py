@@ -15,10 +15,12 @@ from uw_restore_ros.media.bags.video_writer import VideoMessages
 from uw_restore_ros.messages import topics
 from uw_restore_ros.messages.builder import Builder
 from uw_restore_ros.messages.kinds import Header
+from uw_restore_ros.messages.metric import Metric
 from uw_restore_ros.messages.outputs import Outgoing
 from uw_restore_ros.tools.apply.bag_plan import GROWTH, MAPS, OVERHEAD, Map, Plan
 
 BUILDER = Builder.for_rosbags(TYPES)
+_FLOAT = TYPES.types["std_msgs/msg/Float32"]
 _VIEW = "side_by_side/image/compressed"
 _BEST, _WORST, _OF_MAPS = 95, 15, 80  # JPEG qualities
 _NAMES = (
@@ -35,6 +37,7 @@ class RestoredFrame(NamedTuple):
     outgoing: Outgoing
     result: Result
     view: np.ndarray | None  # side by side
+    metric: Metric | None
 
 
 class Store:
@@ -96,7 +99,14 @@ class Store:
     def _map(self, kind: Map, frame: RestoredFrame) -> Iterator[tuple[str, Any]]:
         if kind.topic == topics.HAZE:
             if (haze := frame.result.haze) is not None:
-                yield kind.topic, TYPES.types["std_msgs/msg/Float32"](haze)
+                yield kind.topic, _FLOAT(haze)
+        elif kind.topic == topics.VISIBILITY:
+            if frame.metric and (metres := frame.metric.visibility):
+                yield kind.topic, _FLOAT(metres)
+        elif kind.topic in topics.IN_METRES:
+            if frame.metric:
+                yield kind.topic, frame.metric.message(kind.topic)
+                yield kind.info, frame.outgoing.message(kind.info)
         elif image := frame.outgoing.message(kind.topic):
             if self._plan.compressed_maps:
                 yield join(kind.topic, kind.transport), _compressed(image)

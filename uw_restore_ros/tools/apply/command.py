@@ -72,8 +72,15 @@ def apply(
     ] = None,
     known: Annotated[
         Path | None,
-        Option(help="Images: a folder of their depth maps. Writes metres.", callback=_at_home),
+        Option(
+            help="Write metres, by a folder of the images' depth maps or these topics of a bag.",
+            callback=_at_home,
+        ),
     ] = None,
+    known_frame: Annotated[str, Option(help="Bags: another name of the camera's frame.")] = "",
+    mounts: Annotated[
+        str, Option(help="Bags: sensors' poses, as 'FRAME X Y Z ROLL PITCH YAW; ...'.")
+    ] = "",
     crf: Annotated[int, Option(min=1, max=51, help="Videos: lower is better and larger.")] = 18,
     every: Annotated[
         float | None,
@@ -136,6 +143,8 @@ def apply(
         save_water=save_water,
         grey_card=grey_card or "",
         known=known,
+        known_frame=known_frame,
+        mounts=mounts,
         every=every or 0,
         format=still_format.value if still_format else "",
     )

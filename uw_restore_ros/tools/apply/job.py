@@ -43,7 +43,9 @@ class Job:
     water: Path | None = None
     save_water: Path | None = None
     grey_card: str = ""  # as the user typed it
-    known: Path | None = None  # a folder of depth maps
+    known: Path | None = None  # a folder of depth maps, or a bag's topics
+    known_frame: str = ""
+    mounts: str = ""
     found_water: np.ndarray | None = None  # a survey's main one
     restorers: list[Restorer] = field(default_factory=list)  # each that was loaded
     left_out: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))  # of stills

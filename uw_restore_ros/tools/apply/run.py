@@ -99,7 +99,9 @@ def _check_options(job: Job, kind: str) -> None:
         "--survey": (job.survey, (_FOLDER, _VIDEO)),
         "--every": (job.every, (_FOLDER, _VIDEO)),
         "--grey-card": (job.grey_card, (_FOLDER, _VIDEO, _IMAGE)),
-        "--known": (job.known, (_FOLDER, _IMAGE)),
+        "--known": (job.known, (_FOLDER, _IMAGE, _BAG)),
+        "--known-frame": (job.known_frame, (_BAG,)),
+        "--mounts": (job.mounts, (_BAG,)),
         "--linear": (job.linear, (_FOLDER, _IMAGE)),
         "--topic": (job.topics, (_BAG,)),
     }
