@@ -1,17 +1,18 @@
 """Scores of the images in a folder, with references or depth where it has them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from uw_restore_ros import Restorer
+from uw_restore_ros import Restorer, Result
+from uw_restore_ros.engine.known import Known
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.photos.reader import read_image, read_photo
 from uw_restore_ros.messages.calibration import Calibration
-from uw_restore_ros.messages.geometry import metric_points
+from uw_restore_ros.messages.geometry import lens_correction, metric_points
 from uw_restore_train.data.folders import image_files, matched_files
 from uw_restore_train.metrics.depth import range_scores
 from uw_restore_train.metrics.matches import matches_when_turned
@@ -62,7 +63,6 @@ def depth_scores(restorer: Restorer, raw: np.ndarray, path: Path) -> Scores:
     if upright.depth is None or upright.no_surface is None or inverted.depth is None:
         return {}
     depth, turned = cv2.resize(upright.depth, size), cv2.resize(inverted.depth[::-1], size)
-    open_water = cv2.resize(upright.no_surface.astype(np.uint8), size) > 0
     small = (256, max(1, round(256 * size[1] / size[0])))
     reduced = cv2.resize(truth.astype(np.float32), small, interpolation=cv2.INTER_NEAREST)
     logarithms = np.log(cv2.resize(upright.depth, small)), np.log(np.maximum(reduced, 1e-9))
@@ -71,13 +71,12 @@ def depth_scores(restorer: Restorer, raw: np.ndarray, path: Path) -> Scores:
         **{f"depth_{name}": value for name, value in finer.items() if name != "rank"},
         "depth_spearman": rank_correlation(depth[known], truth[known]),
         "depth_spearman_upside_down": rank_correlation(turned[known], truth[known]),
-        **dict(_metric_scores(depth, open_water, truth)),
+        **dict(_scaled_at_the_centre(upright, truth)),
     }
 
 
-def _metric_scores(
-    depth: np.ndarray, open_water: np.ndarray, truth: np.ndarray
-) -> Iterator[tuple[str, float]]:
+def _scaled_at_the_centre(result: Result, truth: np.ndarray) -> Iterator[tuple[str, float]]:
+    """As the node does with `fixed_range`."""
     height, width = truth.shape
     rows, columns = (
         slice(int(n * (0.5 - CENTRE)), int(n * (0.5 + CENTRE)) + 1) for n in truth.shape
@@ -89,7 +88,11 @@ def _metric_scores(
     k = (focal, 0, width / 2, 0, focal, height / 2, 0, 0, 1)
     calibration = Calibration(width, height, "plumb_bob", d=(), k=k, r=(), p=())
     sounding = float(np.median(centre[centre > 0]))
-    metres = metric_points(depth, open_water, calibration, sounding)[..., 2]
+    known = replace(Known.of_points(np.array([0.5, 0.5, sounding])), everywhere=True)
+    along_rays = result.measured(replace(known, lens=lens_correction(calibration))).metres
+    if along_rays is None:
+        return
+    metres = metric_points(cv2.resize(along_rays, (width, height)), calibration)[..., 2]
     both = (truth > 0) & np.isfinite(metres)
     yield "depth_coverage", both.sum() / (truth > 0).sum()
     if both.any():

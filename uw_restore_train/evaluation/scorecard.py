@@ -13,8 +13,8 @@ from uw_restore_ros.media.video.reader import read_frames
 from uw_restore_train.data.folders import Pair, image_files, matched_files
 from uw_restore_train.data.labelled import resized
 from uw_restore_train.data.library import Folders, Library
-from uw_restore_train.data.scenes import Scene, surveyed
-from uw_restore_train.evaluation import features, harm, truth, vehicle
+from uw_restore_train.data.scenes import surveyed
+from uw_restore_train.evaluation import features, harm, metres, truth, vehicle
 from uw_restore_train.evaluation.folder import depth_scores, fidelity
 from uw_restore_train.metrics.reference import protocol_size
 from uw_restore_train.metrics.scores import Scores, mean_scores
@@ -35,6 +35,7 @@ def scorecard(restorer: Restorer, root: Path) -> Scores:
         **_prefixed("lsui", pair_scores(restorer, library.extra_pairs)),
         **_prefixed("flsea", _depth(restorer, test / "flsea")),
         **_prefixed("canyons", _depth(restorer, test / "canyons")),
+        **_prefixed("metres", metres.from_points(restorer, _surveys(test / "canyons"))),
         **truth.open_water(restorer, masked),
         **_under_modelled_water(restorer, test / "canyons", library),
         **_left_on(restorer, test, library),
@@ -51,15 +52,20 @@ def _depth(restorer: Restorer, folder: Path) -> Scores:
     return mean_scores([depth_scores(restorer, read_image(raw), depth) for raw, depth in files])
 
 
+def _surveys(folder: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for raw, depth in _files(folder, "depth"):
+        yield read_image(raw), read_photo(depth).pixels * np.float32(1e-3)
+
+
 def _under_modelled_water(restorer: Restorer, folder: Path, library: Library) -> Scores:
-    scenes: list[Scene] = [
-        surveyed(resized(read_image(raw), vehicle.SIZE), read_photo(depth).pixels)
-        for raw, depth in _files(folder, "depth")
-    ]
+    scenes = [surveyed(resized(image, vehicle.SIZE), depth) for image, depth in _surveys(folder)]
+    told = "known" in restorer.model.inputs
     pictures = [(255 * scene.colour).round().astype(np.uint8) for scene in scenes]
     hazes = np.array([truth.haze_by_turbidity(restorer, scene) for scene in scenes[::5]])
     return {
         **truth.modelled_water(restorer, scenes),
+        **_prefixed("known", truth.modelled_water(restorer, scenes, told=True) if told else {}),
+        **metres.visibility_error(restorer, scenes),
         "haze_steps_rising_percent": 100 * float((np.diff(hazes) > 0).mean()),
         **vehicle.leaving_the_murk(restorer, pictures[::9]),
         "speckle_gain": vehicle.speckle(restorer, pictures[::5]),
@@ -88,6 +94,11 @@ def _left_on(restorer: Restorer, test: Path, library: Library) -> Scores:
         "obstruction_levels": vehicle.obstruction(restorer, turbid[::3]),
         "fish_drift_levels": vehicle.fish_drift(restorer),
         "hue_swing_levels": vehicle.hue_swing(restorer, reef),
+        "hue_swing_in_pans_levels": max(
+            vehicle.hue_swing(restorer, vehicle.pan(scene)) for scene in scenes[:8]
+        ),
+        "pale_fish_gain": vehicle.pale_fish(restorer, turbid[::15] + scenes),
+        **(vehicle.stereo(restorer, turbid[::15] + scenes) if restorer.model.water_size else {}),
         **mean_scores([_depth_jitter(restorer, clip) for clip in clips]),
         **_prefixed("dark", features.followed(restorer, views[1] + views[2])),
         **_prefixed("video", features.followed(restorer, list(chain(*views)))),

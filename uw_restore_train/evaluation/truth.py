@@ -55,12 +55,13 @@ def distortion(image: np.ndarray, scene: Scene, seen: np.ndarray) -> float:
     return float(np.abs(terms @ np.linalg.lstsq(terms, true, rcond=None)[0] - true).mean())
 
 
-def modelled_water(restorer: Restorer, scenes: Iterable[Scene]) -> Scores:
-    """Square, clear scenes of known range, put under daylit water."""
+def modelled_water(restorer: Restorer, scenes: Iterable[Scene], *, told: bool = False) -> Scores:
+    """Square, clear scenes of known range, put under daylit water. The model may be `told` it."""
     rng, rows = np.random.default_rng(0), []
     for scene in scenes:
         dive = submerge(rng, scene, turbidity=rng.uniform(0.2, 0.6))
-        result, seen = restorer.restore(dive.image), ~dive.open_water
+        seen = ~dive.open_water
+        result = restorer.restore(dive.image, known=dive.z * seen if told else None)
         if seen.mean() < 0.3:
             continue
         row = {

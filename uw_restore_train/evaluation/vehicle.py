@@ -9,7 +9,7 @@ from uw_restore_ros import Restorer
 from uw_restore_train.data.labelled import resized
 from uw_restore_train.data.obstructions import obstructed
 from uw_restore_train.evaluation.harm import FLAT_WATERS, RATE, mean_colours
-from uw_restore_train.metrics.scores import Scores
+from uw_restore_train.metrics.scores import Scores, mean_scores
 
 SIZE = 384
 
@@ -83,6 +83,40 @@ def hue_swing(restorer: Restorer, frames: Iterable[np.ndarray]) -> float:
     colours = mean_colours(restorer, framed, slice(16))
     cast = colours - colours.mean(1, keepdims=True)
     return float(max(np.ptp(cast[i : i + 2 * RATE], axis=0).max() for i in range(len(cast))))
+
+
+def pan(frame: np.ndarray) -> list[np.ndarray]:
+    """The camera turns by twice its field of view in two seconds."""
+    wide, side = cv2.resize(frame, (3 * SIZE // 2, SIZE // 2)), SIZE // 2
+    return [wide[:, x : x + side] for x in np.linspace(0, SIZE, 2 * RATE).astype(int)]
+
+
+def stereo(restorer: Restorer, frames: Iterable[np.ndarray]) -> Scores:
+    """Mean difference of the same point in two views that lie a twelfth of their width apart."""
+    rows, shift = [], SIZE // 12
+    for frame in frames:
+        wide = cv2.resize(frame, (SIZE + shift, SIZE), interpolation=cv2.INTER_AREA)
+        left, right = wide[:, :SIZE], wide[:, shift:]
+        seen = restorer.restore(left).image[:, shift:]
+        for name, water in ("apart", None), ("sharing", restorer.survey([left])):
+            other = restorer.restore(right, water=water).image[:, :-shift]
+            rows.append({f"stereo_{name}_levels": float(cv2.absdiff(seen, other).mean())})
+    return mean_scores(rows)
+
+
+def pale_fish(restorer: Restorer, scenes: Iterable[np.ndarray]) -> float:
+    """The least gain on the stripes of a fish that is far brighter than all round it."""
+    gains, fish = [], np.zeros((SIZE, SIZE), np.uint8)
+    cv2.ellipse(fish, (SIZE // 2, SIZE // 2), (40, 16), 0, 0, 360, (1,), -1)
+    inner = cv2.erode(fish, np.ones((7, 7), np.uint8)) > 0
+    stripes = np.tile(np.arange(SIZE) // 3 % 2 * 2 - 1, (SIZE, 1))
+    for scene in scenes:
+        frame = resized(scene, SIZE)
+        body = np.minimum(np.array(cv2.mean(frame)[:3]) + 80, 235)
+        frame[fish > 0] = (body + 6 * stripes[..., None])[fish > 0]
+        grey = cv2.cvtColor(restorer.restore(frame).image, cv2.COLOR_BGR2GRAY)
+        gains.append(np.polyfit(6 * stripes[inner], grey[inner], 1)[0])
+    return float(min(gains))
 
 
 def speckle(restorer: Restorer, scenes: Iterable[np.ndarray]) -> float:
