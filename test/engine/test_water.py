@@ -101,3 +101,9 @@ def test_a_grey_card_comes_out_grey(restorer):
     frame[330:370, 300:360] = 255
     with pytest.raises(RestoreError, match="burnt out"):
         balanced(restorer, water, frame, box)
+
+
+def test_a_murky_dives_water_is_not_forced_on_a_clear_one_of_its_colour(restorer):
+    clear = cv2.addWeighted(dive(), 1.6, np.full_like(dive(), cv2.mean(dive())[:3]), -0.6, 0)
+    murky = cv2.addWeighted(dive(), 0.15, np.full_like(dive(), cv2.mean(dive())[:3]), 0.85, 0)
+    assert survey_waters(restorer, [murky] * 3 + [clear] * 2).groups == [0, 0, 0, 1, 1]

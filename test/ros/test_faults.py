@@ -49,7 +49,7 @@ def test_bad_raw_frames_are_dropped_counted_and_logged(running):
 def test_bad_compressed_frames_are_dropped_counted_and_logged(running):
     faults = [
         (compressed(b""), "empty"),
-        (compressed(b"static"), "neither JPEG nor PNG"),
+        (compressed(b"static"), "not JPEG, PNG"),
         (compressed(JPEG[:-30]), "cut short"),
         (compressed(cameras.jpeg_claiming(65000, 65000)), "megapixels"),
     ]

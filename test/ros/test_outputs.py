@@ -17,7 +17,7 @@ from rclpy.qos import (
     qos_check_compatible,
 )
 from rig import BEST_EFFORT, OK, PEER, WARN, camera_info, difference, image, pixels
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 from uw_restore_ros.paths import shipped
 
@@ -171,6 +171,7 @@ def displays(layout):
 @pytest.mark.parametrize("layout", ["restore.rviz", "topside.rviz"])
 def test_each_rviz_display_matches_its_publisher(running, layout):
     running.publisher(qos=BEST_EFFORT)
+    running.publisher("known/points", PointCloud2, BEST_EFFORT)
     for display in displays(layout):
         settings = display["Topic"]
         topic = settings["Value"]

@@ -57,8 +57,9 @@ def test_hybrur_rt_and_hq(data_folder, tmp_path):
 
 def test_our_dinov2_is_the_published_one(dinov2):
     pixels = torch.randn(1, 3, 56, 56, generator=torch.Generator().manual_seed(0))
+    config = Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
     with torch.no_grad():
-        theirs = Dinov2Model.from_pretrained(dinov2)(pixels).last_hidden_state[0, 1:]
+        theirs = Dinov2Model.from_pretrained(dinov2, config=config)(pixels).last_hidden_state[0, 1:]
     ours = tokens(load_file(dinov2 / "model.safetensors"), pixels)[0, -384:]
     assert torch.allclose(ours.flatten(1).T, theirs, atol=1e-3)
 

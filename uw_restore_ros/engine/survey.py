@@ -14,6 +14,8 @@ from uw_restore_ros.errors import RestoreError
 APART = 0.3
 # Red and brightness change with altitude and exposure in one dive, and so count for less.
 AXES = np.array([(1, -1, 0), (0, -0.4, 0.4), (0.15, 0.15, 0.15)])
+CLIPPED = 0.2  # an image of which a water would clip this share gets another
+SAMPLE_SIDE = 64
 NEUTRAL = 1.5 / 255  # the most that a card's channels may differ once it is balanced
 CARD_LEVELS = (8 / 255, 250 / 255)  # outside these, the camera did not record its colour
 
@@ -24,19 +26,40 @@ class Survey(NamedTuple):
 
 
 def survey_waters(restorer: Restorer, images: Iterable[np.ndarray]) -> Survey:
-    """Sort the images into as few waters as suit them. Each is the median over its images."""
-    estimates, colours = [], []
-    for image in images:
-        estimates.append(restorer.survey([image]))
-        some = _scaled(image[:: 1 + len(image) // 64, :: 1 + image.shape[1] // 64])
-        colours.append(AXES @ np.log(some.mean((0, 1)) + 0.03))
-    if not estimates:
+    """Sort the images into as few waters as suit them. Each is a median of estimates."""
+    seen = [(restorer.survey([image]), _sample(image)) for image in images]
+    if not seen:
         raise RestoreError("A survey needs at least one image.")
-    members = sorted(_parted(np.array(colours)), key=min)
-    groups = np.empty(len(estimates), int)
-    for index, own in enumerate(members):
+    estimates, samples = np.array([each[0] for each in seen]), [each[1] for each in seen]
+    colours = np.log([_scaled(sample).mean((0, 1)) + 0.03 for sample in samples]) @ AXES.T
+    members, pending = [], _parted(colours)
+    while pending:
+        own = pending.pop()
+        water = np.median(estimates[own], 0)
+        spoilt = np.array([len(own) > 1 and _spoils(restorer, water, samples[i]) for i in own])
+        if spoilt.all():
+            pending += np.array_split(own, 2)
+        elif spoilt.any():
+            members.append((own[~spoilt], water))
+            pending.append(own[spoilt])
+        else:
+            members.append((own, water))
+    members.sort(key=lambda member: member[0].min())
+    groups = np.empty(len(seen), int)
+    for index, (own, _) in enumerate(members):
         groups[own] = index
-    return Survey([np.median(np.array(estimates)[own], 0) for own in members], groups.tolist())
+    return Survey([water for _, water in members], groups.tolist())
+
+
+def _sample(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, (SAMPLE_SIDE, SAMPLE_SIDE), interpolation=cv2.INTER_NEAREST)
+
+
+def _spoils(restorer: Restorer, water: np.ndarray, sample: np.ndarray) -> bool:
+    """Dives of one colour may still differ so in contrast that one's gain burns the other out."""
+    restored = restorer.restore(sample, water=water).image
+    before, after = (np.abs(_scaled(each).max(2) - 0.5) > 0.495 for each in (sample, restored))
+    return bool(after.mean() - before.mean() > CLIPPED)
 
 
 def _parted(colours: np.ndarray) -> list[np.ndarray]:

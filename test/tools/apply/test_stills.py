@@ -6,7 +6,7 @@ import pytest
 import tifffile
 from applying import apply, contents
 from PIL import Image
-from PIL.ExifTags import Base
+from PIL.ExifTags import IFD, Base
 from recordings import cut, make_video, picture
 
 from uw_restore_ros import Restorer
@@ -137,7 +137,11 @@ def test_mistakes_are_named_and_leave_nothing(tmp_path, monkeypatch, arguments, 
 def test_a_real_27_megapixel_still(tmp_path, test_data):
     apply(test_data / "large/seabed.jpg", tmp_path)
     with Image.open(test_data / "large/seabed.jpg") as a, Image.open(tmp_path / "seabed.jpg") as b:
-        assert (b.size, b.info.get("exif")) == (a.size, a.info.get("exif"))
+        before, after = a.getexif(), b.getexif()
+        assert (b.size, dict(after)) == (a.size, dict(before))
+        assert after.get_ifd(IFD.Exif) == before.get_ifd(IFD.Exif)
+        assert before.get_ifd(IFD.IFD1)  # the raw picture's thumbnail
+        assert not after.get_ifd(IFD.IFD1)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])
