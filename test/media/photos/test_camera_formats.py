@@ -16,6 +16,8 @@ from uw_restore_ros import Restorer
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.photos.reader import read_image, read_photo
 
+pytest.importorskip("rawpy", reason="needs the extra `photos`")
+
 DATA = Path(__file__).parent / "data"
 XYZ_TO_SRGB = [3.2406, -1.5372, -0.4986, -0.9689, 1.8758, 0.0415, 0.0557, -0.2040, 1.0570]
 
