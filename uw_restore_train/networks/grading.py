@@ -58,7 +58,8 @@ class Surveyor(nn.Module):
         detail = ((view.colour - nearby).abs() + 0.3 * (view.brightest - view.darkest)).mean(
             1, True
         )
-        busy = torch.maximum(ramp(detail, 3 * LEVEL, 7 * LEVEL) * view.clear, 1 - view.open_water)
+        surface = ramp(view.open_water, 0.75, 0.25)
+        busy = torch.maximum(ramp(detail, 3 * LEVEL, 7 * LEVEL) * view.clear, surface)
         flat = 1 - ramp(self.close(busy), 0.1, 0.6)
         highlight = self.close(widened(view.colour * view.clear, 2))
         return Surroundings(gain, offset, around, highlight, nearby, lighting.log(), contrast, flat)
