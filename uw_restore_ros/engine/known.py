@@ -43,7 +43,7 @@ class Known:
             )
         if not 0 < metres.size <= MAX_STILL_PIXELS:
             raise RestoreError(f"known must have from 1 to {MAX_STILL_PIXELS:,} pixels.")
-        metres, (height, width) = np.require(metres, np.float32, "CA"), metres.shape
+        metres, (height, width) = np.require(metres, np.float32, ["C", "A"]), metres.shape
         size = min(width, DENSE_SIDE), min(height, DENSE_SIDE)
         small = cv2.resize(metres, size, interpolation=cv2.INTER_NEAREST_EXACT)
         there = _is_distance(small)
