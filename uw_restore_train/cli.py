@@ -18,26 +18,47 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 Overrides = Annotated[list[str] | None, typer.Argument(help="Settings, as key=value.")]
+Topic = Annotated[str | None, typer.Option(help="A bag's camera; by default its first.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 
 
-@app.command()
+@app.command(add_help_option=False)
 def fit(
-    recipe: Annotated[str, typer.Argument(help="hybrur-rt, hybrur-paper, multiscale-k or adapt.")],
+    context: typer.Context,
+    recipe: Annotated[
+        str | None, typer.Argument(help="hybrur-rt, hybrur-paper, multiscale-k or adapt.")
+    ] = None,
     overrides: Overrides = None,
     data: Annotated[Path | None, typer.Option(help="Data folder; for adapt, your footage.")] = None,
     run: Annotated[Path | None, typer.Option(help="Output folder; runs/RECIPE by default.")] = None,
     settings: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
+    topic: Topic = None,
+    start: Annotated[
+        str | None, typer.Option(help="For adapt, the model or run to start from.")
+    ] = None,
+    show_help: Annotated[
+        bool, typer.Option("--help", help="Show this message, and RECIPE's settings.")
+    ] = False,
 ) -> None:
     """Train a model and export it. The same command resumes a run that was stopped."""
+    if show_help:
+        print(context.get_help())
+    if not recipe:
+        if show_help:
+            return
+        raise RestoreError("Name a recipe. `uw-train fit --help` lists them.")
     from uw_restore_train import runs
-    from uw_restore_train.settings import read_yaml, resolve
+    from uw_restore_train.settings import listing, literal, read_yaml, resolve
 
+    if show_help:
+        print(listing(recipe))
+        return
     _quieten()
     tune_allocator()
     layers = [read_yaml(settings)] if settings else []
-    if data:  # a path is text, even where it looks like one of OmegaConf's references
-        layers.append({"data": {"root": str(data.resolve()).replace("${", r"\${")}})
+    given = {"root": data and str(data.expanduser().resolve()), "topic": topic}
+    layers.append(literal({"data": {key: value for key, value in given.items() if value}}))
+    layers.append(literal({"start": start} if start else {}))
     if model := runs.fit(resolve(recipe, layers, overrides or ()), run or Path("runs", recipe)):
         print(f"Wrote {model}")
 
@@ -63,20 +84,32 @@ def export(
 
 @app.command()
 def evaluate(
-    folder: Annotated[Path, typer.Argument(help="Images, or raw/ with reference/ or depth/.")],
-    model: Annotated[list[str] | None, typer.Option(help="A name or path; repeatable.")] = None,
+    source: Annotated[
+        Path, typer.Argument(help="A video, a bag, images, or raw/ with reference/ or depth/.")
+    ],
+    model: Annotated[
+        list[str] | None, typer.Option(help="A name, a file, a run or clahe; repeatable.")
+    ] = None,
+    topic: Topic = None,
     json: Annotated[Path | None, typer.Option(help="Also write the figures here.")] = None,
     sheet: Annotated[Path | None, typer.Option(help="Where the contact sheet goes.")] = None,
     scorecard: Annotated[
-        bool, typer.Option("--scorecard", help="FOLDER has train/ and test/: score a model card.")
+        bool, typer.Option("--scorecard", help="SOURCE has train/ and test/: score a model card.")
     ] = False,
     force: Force = False,
 ) -> None:
-    """Score models on a folder of images, and draw a contact sheet."""
+    """Score models on images, a video or a bag, and draw a contact sheet."""
     _refuse_to_replace([path for path in (json, sheet) if path], force)
     from uw_restore_train.evaluation.command import run
 
-    run(folder, model or ["hybrur-rt"], json_file=json, sheet=sheet, scorecard=scorecard)
+    run(
+        source,
+        model or ["hybrur-rt"],
+        topic=topic,
+        json_file=json,
+        sheet=sheet,
+        scorecard=scorecard,
+    )
 
 
 def _refuse_to_replace(paths: list[Path], force: bool) -> None:
@@ -101,9 +134,12 @@ def _quieten() -> None:
 
 
 def main() -> None:
+    ours = logging.getLogger(__package__)
+    ours.setLevel(logging.INFO)
+    ours.handlers, ours.propagate = [logging.StreamHandler()], False
     try:
         app()
-    except RestoreError as error:
+    except (RestoreError, OSError) as error:
         sys.exit(f"error: {error}")
     except ModuleNotFoundError as error:
         sys.exit(f"error: {error}. Install the package with its `train` extra.")

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.engine.rays import obliquity
+from uw_restore_train.data.depth import resized_depth
 from uw_restore_train.data.dives import Dive
 from uw_restore_train.data.obstructions import obstructed
 from uw_restore_train.networks.scene import RANGE_SIZE
@@ -50,6 +51,17 @@ class Labelled:
     def unlabelled(cls, image: np.ndarray, *, wet: bool = True, **weights: float) -> "Labelled":
         blank = np.zeros((RANGE_SIZE, RANGE_SIZE, 3), np.float16)
         return cls(image, blank, wet, **{"of_range": 0, **weights})
+
+    @classmethod
+    def measured(cls, image: np.ndarray, depth: np.ndarray) -> "Labelled":
+        """Range and open water are NaN where depth is unknown, until `completed`."""
+        depth = resized_depth(depth, (RANGE_SIZE, RANGE_SIZE))
+        known, labels = depth > 0, np.zeros((RANGE_SIZE, RANGE_SIZE, 3), np.float32)
+        labels[~known, :2] = np.nan
+        if known.any():
+            log_range = np.log((depth * obliquity(RANGE_SIZE, RANGE_SIZE))[known])
+            labels[known, 0] = (log_range - np.median(log_range)).clip(-WIDEST, WIDEST)
+        return cls(image, labels, of_obstruction=0)
 
     @classmethod
     def of_dive(cls, record: np.void) -> "Labelled":

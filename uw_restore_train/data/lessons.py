@@ -87,6 +87,11 @@ def empty_water(rng: np.random.Generator, like: np.ndarray) -> Pair:
     return Pair(raw, raw)
 
 
+def hazard(rng: np.random.Generator, square: np.ndarray) -> np.ndarray:
+    """The frame under lamps, or its water with nothing in it: where a bold model does harm."""
+    return in_a_lamp_cone(rng, square) if rng.random() < 0.75 else empty_water(rng, square).raw
+
+
 def in_murk(rng: np.random.Generator, pair: Pair, water: np.ndarray) -> Pair:
     """The reference, behind water that passes little of it, of the mean colour of `water`."""
     reference = crop(pair.reference, crop_window(rng, 0.88), SIZE, sharp=True)

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from uw_restore_ros.engine.rays import USUAL_VIEW, obliquity
 from uw_restore_train.data import shapes
+from uw_restore_train.data.depth import filled
 from uw_restore_train.data.sampling import crop, crop_window, pick
 from uw_restore_train.data.terrain import FARTHEST, View, ground
 from uw_restore_train.data.textures import laid, pigment, texture
@@ -41,7 +42,7 @@ def grid(size: int) -> list[np.ndarray]:
 def room(rng: np.random.Generator, photo: np.ndarray, depth: np.ndarray, size: int) -> Scene:
     """A photograph with measured depth; its back wall often gives way to open water."""
     window = crop_window(rng)
-    z = np.maximum(crop(depth.astype(np.float32), window, size), 0.03 * depth.max() + 1e-6)
+    z = np.maximum(crop(depth, window, size), 0.03 * depth.max() + 1e-6)
     z = (z / np.median(z)) ** rng.uniform(1, 1.5)
     if rng.random() < 0.5:
         beyond = np.maximum(z / np.quantile(z, rng.uniform(0.55, 0.9)) - 1, 0)
@@ -54,9 +55,8 @@ def surveyed(square: np.ndarray, depth: np.ndarray) -> Scene:
     """A photograph with a survey, 0 where unknown. A gap that reaches the top is open water."""
     z = cv2.resize(depth.astype(np.float32), square.shape[:2], interpolation=cv2.INTER_NEAREST)
     gaps, _ = ndimage.label(z == 0)
-    nearest = ndimage.distance_transform_edt(z == 0, return_distances=False, return_indices=True)
     above = np.isin(gaps, gaps[0]) & (z == 0)
-    z = np.where(above, FARTHEST, z[tuple(nearest)] / np.median(z[z > 0]))
+    z = np.where(above, FARTHEST, filled(z) / np.median(z[z > 0]))
     return _scene(square / np.float32(255), z, sharp=True)
 
 

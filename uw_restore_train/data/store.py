@@ -1,6 +1,7 @@
 """Samples that are slow to make, kept in a run's folder and read back without loading them all."""
 
-from collections.abc import Callable, Iterator, Mapping
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,13 @@ def stored(
                 records[index] = tuple(make(index).values())
             records.flush()
     return np.load(path, mmap_mode="r")
+
+
+def digest(contents: Iterable[bytes]) -> str:
+    whole = hashlib.sha256()
+    for content in contents:
+        whole.update(content)
+    return whole.hexdigest()[:20]
 
 
 def fields(record: np.void) -> Iterator[tuple[str, np.ndarray]]:

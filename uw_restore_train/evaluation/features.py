@@ -7,6 +7,7 @@ import numpy as np
 
 from uw_restore_ros import Restorer
 from uw_restore_train.evaluation.harm import FLAT_WATERS
+from uw_restore_train.evaluation.methods import equalised
 from uw_restore_train.evaluation.vehicle import in_murk
 from uw_restore_train.metrics.matches import matches_between, tracks_between
 from uw_restore_train.metrics.scores import Scores, mean_scores
@@ -29,7 +30,7 @@ def filters(restorer: Restorer) -> dict[str, Filter]:
 
     ways: dict[str, Filter] = {
         "raw": grey,
-        "clahe": lambda image: cv2.createCLAHE(3, (8, 8)).apply(grey(image)),
+        "clahe": lambda image: equalised(grey(image)),
         "restored": lambda image: grey(restorer.restore(image).image),
     }
     return ways | {"clarity": clearest} if restorer.model.has_findings else ways

@@ -1,63 +1,47 @@
-"""Scores of the images in a folder, with references or depth where it has them."""
+"""Scores of stills, against references or depth where they have them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer, Result
 from uw_restore_ros.engine.known import Known
-from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.photos.reader import read_image, read_photo
 from uw_restore_ros.messages.calibration import Calibration
 from uw_restore_ros.messages.geometry import lens_correction, metric_points
-from uw_restore_train.data.folders import image_files, matched_files
+from uw_restore_train.data.footage import spread
+from uw_restore_train.evaluation.methods import Columns, Method, Row, shown
+from uw_restore_train.evaluation.report import SHEET_ROWS
+from uw_restore_train.metrics.artefacts import artefacts, calm_cells
 from uw_restore_train.metrics.depth import range_scores
-from uw_restore_train.metrics.matches import matches_when_turned
+from uw_restore_train.metrics.matches import matches_within
 from uw_restore_train.metrics.no_reference import clarity, uciqe, uiqm, underwater_index
 from uw_restore_train.metrics.reference import protocol_size, psnr, rank_correlation, ssim
-from uw_restore_train.metrics.scores import Scores
+from uw_restore_train.metrics.scores import Scores, mean_scores
 
 FOCAL_LENGTH = 1.1  # image widths; a folder has no calibration, so this is a usual flat port's
 CENTRE = 0.05  # half the side of the patch that stands in for an echo sounder
 
 
 @dataclass(frozen=True)
-class Case:
-    raw: Path
-    reference: Path | None = None
-    depth: Path | None = None
+class Still:
+    raw: np.ndarray
+    reference: np.ndarray | None = None
+    depth: np.ndarray | None = None
 
 
-def cases_in(folder: Path) -> list[Case]:
-    if not (folder / "raw").is_dir():
-        return [Case(path) for path in image_files(folder)]
-    reference, depth = (
-        dict(matched_files(folder / "raw", other)) if other.is_dir() else {}
-        for other in (folder / "reference", folder / "depth")
-    )
-    return [
-        Case(path, reference.get(path), depth.get(path)) for path in image_files(folder / "raw")
-    ]
-
-
-def picture_scores(image: np.ndarray, reference: np.ndarray | None) -> Scores:
+def picture_scores(image: np.ndarray, reference: np.ndarray | None = None) -> Scores:
     known = {} if reference is None else fidelity(image, reference)
-    measures = uciqe(image) | uiqm(image) | underwater_index(image) | clarity(image)
-    return known | measures | {"matches": matches_when_turned(image)}
+    return known | uciqe(image) | uiqm(image) | underwater_index(image) | clarity(image)
 
 
 def fidelity(image: np.ndarray, reference: np.ndarray) -> Scores:
     return {"psnr": psnr(image, reference), "ssim": ssim(image, reference)}
 
 
-def depth_scores(restorer: Restorer, raw: np.ndarray, path: Path) -> Scores:
-    """Against a grey image of depth in any unit, in which 0 is unknown."""
-    truth = read_photo(path).pixels
-    if truth.ndim != 2 or not truth.any():
-        raise RestoreError(f"{path} must be a grey image of depth, with 0 where it is unknown.")
+def depth_scores(restorer: Restorer, raw: np.ndarray, truth: np.ndarray) -> Scores:
+    """Against depth in any unit, in which 0 is unknown."""
     known, size = truth > 0, truth.shape[::-1]
     upright, inverted = (restorer.restore(image, render=False) for image in (raw, raw[::-1]))
     if upright.depth is None or upright.no_surface is None or inverted.depth is None:
@@ -99,14 +83,21 @@ def _scaled_at_the_centre(result: Result, truth: np.ndarray) -> Iterator[tuple[s
         yield "depth_relative_error", float(np.abs(metres[both] / truth[both] - 1).mean())
 
 
-def score_case(case: Case, restorers: dict[str, Restorer]) -> dict[str, tuple[np.ndarray, Scores]]:
-    """Return the picture and the scores of the input, and of each restorer's result."""
-    full = read_image(case.raw)
-    raw = protocol_size(full)
-    reference = protocol_size(read_image(case.reference)) if case.reference else None
-    columns = {"input": (raw, picture_scores(raw, reference))}
-    for name, restorer in restorers.items():
-        image = restorer.restore(raw).image
-        depth = depth_scores(restorer, full, case.depth) if case.depth else {}
-        columns[name] = image, picture_scores(image, reference) | depth
-    return columns
+def score_stills(stills: Iterable[Still], methods: dict[str, Method]) -> tuple[Columns, list[Row]]:
+    """Return each method's mean scores, and the rows of a contact sheet."""
+    scores: dict[str, list[Scores]] = {name: [] for name in methods}
+
+    def score(still: Still) -> Row:
+        raw, calm = protocol_size(still.raw), calm_cells(still.raw)
+        reference = None if still.reference is None else protocol_size(still.reference)
+        row = {name: shown(method, raw) for name, method in methods.items()}
+        for name, method in methods.items():
+            own = picture_scores(row[name], reference) | {"matches": matches_within(row[name])}
+            own |= artefacts(shown(method, still.raw), calm)
+            if still.depth is not None and isinstance(method, Restorer):
+                own |= depth_scores(method, still.raw, still.depth)
+            scores[name].append(own)
+        return row
+
+    rows = spread(map(score, stills), SHEET_ROWS)
+    return {name: mean_scores(own) for name, own in scores.items()}, rows

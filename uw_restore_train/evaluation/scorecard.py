@@ -1,27 +1,28 @@
-"""The figures of a model card, on data that was neither trained on nor chosen by."""
+"""The figures of a model card, on data that was not trained on."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.media.photos.reader import read_image, read_photo
+from uw_restore_ros.media.photos.reader import read_image
 from uw_restore_ros.media.video.reader import read_frames
+from uw_restore_train.data.depth import read_depth
 from uw_restore_train.data.folders import Pair, image_files, matched_files
 from uw_restore_train.data.labelled import resized
-from uw_restore_train.data.library import Folders, Library
+from uw_restore_train.data.library import Library
 from uw_restore_train.data.scenes import surveyed
+from uw_restore_train.data.sources import Folders
 from uw_restore_train.evaluation import features, harm, metres, truth, vehicle
+from uw_restore_train.evaluation.clip import APART, narrowed
 from uw_restore_train.evaluation.folder import depth_scores, fidelity
 from uw_restore_train.metrics.reference import protocol_size
 from uw_restore_train.metrics.scores import Scores, mean_scores
 
 CLIPS = ("reef_720p.mp4", "seabed_1080p.mp4", "dark_1080p.mp4")  # the last two are lamp-lit
-CLIP_FRAMES, CLIP_WIDTH = 32, 640
-APART = 5  # frames between the two views that are matched
+CLIP_FRAMES = 32
 
 
 def scorecard(restorer: Restorer, root: Path) -> Scores:
@@ -49,12 +50,14 @@ def pair_scores(restorer: Restorer, pairs: Sequence[Pair]) -> Scores:
 
 def _depth(restorer: Restorer, folder: Path) -> Scores:
     files = _files(folder, "depth")
-    return mean_scores([depth_scores(restorer, read_image(raw), depth) for raw, depth in files])
+    return mean_scores(
+        [depth_scores(restorer, read_image(raw), read_depth(depth)) for raw, depth in files]
+    )
 
 
 def _surveys(folder: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     for raw, depth in _files(folder, "depth"):
-        yield read_image(raw), read_photo(depth).pixels * np.float32(1e-3)
+        yield read_image(raw), read_depth(depth)
 
 
 def _under_modelled_water(restorer: Restorer, folder: Path, library: Library) -> Scores:
@@ -78,7 +81,7 @@ def _left_on(restorer: Restorer, test: Path, library: Library) -> Scores:
     lamp_lit = chain(library.lamp_lit, *(_frames(test / "video" / name) for name in CLIPS[1:]))
     black, clipped = harm.dark_frames(restorer, lamp_lit)
     in_air = np.array(harm.psnr_in_air(restorer, library.outdoor + library.indoor[::3]))
-    clips = [[_reduced(frame) for frame in _frames(test / "video" / name)] for name in CLIPS]
+    clips = [[narrowed(frame) for frame in _frames(test / "video" / name)] for name in CLIPS]
     scenes = [clip[0] for clip in clips] + library.underwater[::3]
     views = [[(clip[i], clip[i + APART]) for i in range(0, len(clip) - APART, 9)] for clip in clips]
     turbid = [read_image(path) for path in image_files(test / "ruie")]
@@ -117,16 +120,11 @@ def _depth_jitter(restorer: Restorer, clip: Sequence[np.ndarray]) -> Scores:
 
 
 def _files(folder: Path, beside: str) -> list[tuple[Path, Path]]:
-    return matched_files(folder / "raw", folder / beside)
+    return matched_files(folder / "raw", folder / beside, depth=beside == "depth")
 
 
 def _frames(path: Path) -> Iterator[np.ndarray]:
     return (frame for _, frame in islice(read_frames(path), CLIP_FRAMES))
-
-
-def _reduced(frame: np.ndarray) -> np.ndarray:
-    scale = CLIP_WIDTH / frame.shape[1]
-    return cv2.resize(frame, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 
 
 def _prefixed(prefix: str, scores: Scores) -> Scores:

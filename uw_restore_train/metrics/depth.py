@@ -9,6 +9,14 @@ from uw_restore_train.metrics.reference import rank_correlation
 from uw_restore_train.metrics.scores import Scores
 
 DETAIL = 1 / 32  # of the width: what is smoother than this is layout
+SIGNS = {
+    "rank_in_rows": 1,
+    "rank_of_detail": 1,
+    "open_water_found": 0.25,  # few pictures have any, so it is noisy
+    "error_at_best_scale": -1,
+    "surface_taken_for_open_water": -1,
+    "obstruction_error": -1,
+}
 
 
 def range_scores(log_range: np.ndarray, truth: np.ndarray, known: np.ndarray) -> Scores:
@@ -41,6 +49,19 @@ def reading_scores(maps: np.ndarray, labels: np.ndarray) -> Scores:
     if surface.mean() < 0.95:
         scores["open_water_found"] = float(said[~surface].mean())
     return scores
+
+
+def measured_scores(maps: np.ndarray, labels: np.ndarray) -> Scores:
+    """Likewise, against labels that are NaN where nothing was measured."""
+    known = np.isfinite(labels[0])
+    scores = range_scores(maps[0], labels[0], known) if known.any() else {}
+    return {f"measured_{name}": value for name, value in scores.items()}
+
+
+def with_score(scores: Scores) -> Scores:
+    """Add the one figure that a scene network is chosen by."""
+    signed = (SIGNS.get(key.removeprefix("measured_"), 0) * value for key, value in scores.items())
+    return scores | {"score": sum(signed)}
 
 
 def gate_scores(logit: float, targets: Mapping[str, np.ndarray]) -> Scores:

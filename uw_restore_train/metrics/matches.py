@@ -39,12 +39,22 @@ def _confirmed(start: np.ndarray, end: np.ndarray) -> int:
     if len(start) < 15:  # RANSAC fits any handful
         return 0
     motion, agree = cv2.findFundamentalMat(start, end, cv2.FM_RANSAC, 1.0, 0.999)
-    return 0 if motion is None else int(agree.sum())  # with no motion, the mask is left unset
+    if motion is None:  # as when the camera has not moved; the mask is left unset
+        return int((np.linalg.norm(end - start, axis=1) < 1).sum())
+    return int(agree.sum())
 
 
-def matches_when_turned(image: np.ndarray) -> int:
-    """SIFT matches with a turned and shrunk copy that land where they should."""
+def matches_within(image: np.ndarray) -> int:
+    """SIFT matches between two views of a still that land where they should.
+
+    The views share no pixel, and so no noise: each has one colour of a chessboard. The second is
+    turned and shrunk.
+    """
     height, width = image.shape[:2]
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    between = cv2.filter2D(grey, -1, np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]]) / 4)
+    black = np.indices(grey.shape).sum(0) % 2 == 0
+    first, second = np.where(black, grey, between), np.where(black, between, grey)
     motion = cv2.getRotationMatrix2D((width / 2, height / 2), 20, 0.9)
-    start, end = _matched(image, cv2.warpAffine(image, motion, (width, height)))
+    start, end = _matched(first, cv2.warpAffine(second, motion, (width, height)))
     return int((np.linalg.norm(start @ motion[:, :2].T + motion[:, 2] - end, axis=1) < NEAR).sum())

@@ -14,19 +14,25 @@ from uw_restore_train.export import export
 from uw_restore_train.networks.hybrur import Hybrur
 from uw_restore_train.networks.large_scene import LARGE_THUMBNAIL, Head, LargeSceneNetwork
 from uw_restore_train.networks.scene import SceneNetwork
-from uw_restore_train.recipes.recipe import Recipe
+from uw_restore_train.recipes.recipe import LibraryRecipe
 from uw_restore_train.stages.gate import GateSettings, GateStage
 from uw_restore_train.stages.optics import OpticsSettings, OpticsStage
 from uw_restore_train.stages.scene import SceneSettings, SceneStage
 from uw_restore_train.stages.stage import Run, train
-from uw_restore_train.stages.teacher import Encodings, TeacherSettings, TeacherStage, label
+from uw_restore_train.stages.teacher import (
+    Encodings,
+    TeacherSettings,
+    TeacherStage,
+    label,
+    label_gaps,
+)
 from uw_restore_train.stages.water import WaterSettings, WaterStage
 
 LARGE = "hybrur-hq"
 
 
 @dataclass
-class HybrurRtRecipe(Recipe):
+class HybrurRtRecipe(LibraryRecipe):
     oldest_format: ClassVar[int] = 2
 
     teacher: TeacherSettings = field(default_factory=TeacherSettings)
@@ -49,7 +55,8 @@ class HybrurRtRecipe(Recipe):
             return label(head, parts[part])
 
         def scene_stage() -> SceneStage:
-            return SceneStage(scene, self.scene, run, library, frames(0), frames(1))
+            measured = label_gaps(head, parts[0])
+            return SceneStage(scene, self.scene, run, library, frames(0), frames(1), measured)
 
         def optics_stage() -> OpticsStage:
             return OpticsStage(model, self.optics, run, library, frames(0), frames(1))

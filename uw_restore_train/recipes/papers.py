@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from uw_restore_train.data.library import Library
 from uw_restore_train.networks.hybrur_paper import Architecture, HybrurPaper
 from uw_restore_train.networks.multiscale_k import MultiscaleK, Pyramid
-from uw_restore_train.recipes.recipe import Recipe
+from uw_restore_train.recipes.recipe import LibraryRecipe
 from uw_restore_train.stages.cycle import CycleSettings, CycleStage
 from uw_restore_train.stages.multiscale_k import PyramidSettings, PyramidStage
 from uw_restore_train.stages.stage import Run, train
 
 
 @dataclass
-class HybrurPaperRecipe(Recipe):
+class HybrurPaperRecipe(LibraryRecipe):
     network: Architecture = field(default_factory=Architecture)
     training: CycleSettings = field(default_factory=CycleSettings)
 
@@ -26,7 +26,7 @@ class HybrurPaperRecipe(Recipe):
 
 
 @dataclass
-class MultiscaleKRecipe(Recipe):
+class MultiscaleKRecipe(LibraryRecipe):
     network: Pyramid = field(default_factory=Pyramid)
     training: PyramidSettings = field(default_factory=PyramidSettings)
 

@@ -115,4 +115,4 @@ class CycleStage(AdversarialStage):
         restored, optics = restore(self.aside.to(self.device))
         if optics and restore.architecture.learn_range and (warning := flatness_warning(optics.z)):
             logging.getLogger(__name__).warning("Epoch %d: %s", self.current_epoch, warning)
-        return {"uciqe": float(np.mean([uciqe(to_image(image))["uciqe"] for image in restored]))}
+        return {"score": float(np.mean([uciqe(to_image(image))["uciqe"] for image in restored]))}

@@ -13,7 +13,7 @@ from uw_restore_train.data.sampling import crop, crop_window, pick
 from uw_restore_train.data.scenes import seabed
 from uw_restore_train.networks.scene import THUMBNAIL, SceneNetwork
 from uw_restore_train.stages.prepared import Batch, PreparedStage, prepared
-from uw_restore_train.stages.stage import Run, Sample, Schedule
+from uw_restore_train.stages.stage import Regularised, Run, Sample
 
 KINDS = {  # shares of the pictures
     "outdoor": 0.31,
@@ -29,7 +29,7 @@ KINDS = {  # shares of the pictures
 
 
 @dataclass
-class GateSettings(Schedule):
+class GateSettings(Regularised):
     epochs: int = 20
     batch: int = 128
     rate: float = 3e-3
@@ -71,13 +71,16 @@ class GateStage(PreparedStage):
     """Only the last layers learn, so range stays as it is."""
 
     def __init__(self, scene: SceneNetwork, settings: GateSettings, run: Run, library: Library):
-        samples = prepared(
-            lambda rng: draw_picture(rng, library, settings.without_cast),
-            lambda thumbnails, _: {"summary": scene.encode(thumbnails)[1]},
-            settings.lessons,
-            run,
-        )
-        super().__init__(scene.wet, settings, run, samples)
+        def samples(part: Library, count: int) -> Batch:
+            return prepared(
+                lambda rng: draw_picture(rng, part, settings.without_cast),
+                lambda thumbnails, _: {"summary": scene.encode(thumbnails)[1]},
+                count,
+                run,
+            )
+
+        aside = samples(library.aside, min(settings.lessons, 2000))
+        super().__init__(scene.wet, settings, run, samples(library, settings.lessons), aside)
 
     def errors(self, batch: Batch) -> Batch:
         logits = self.network(batch["summary"])[:, 0]

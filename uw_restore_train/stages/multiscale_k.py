@@ -6,18 +6,19 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.data import default_collate
 
 from uw_restore_ros.engine.cpu_kernels import shrink
 from uw_restore_train.data import lessons
 from uw_restore_train.data.library import Library
-from uw_restore_train.data.sampling import flip_axes, pick
+from uw_restore_train.data.sampling import flip_axes
 from uw_restore_train.networks.multiscale_k import MultiscaleK, grade_of_k
 from uw_restore_train.physics import before_curve
-from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage
+from uw_restore_train.stages.stage import Regularised, Run, Sample, Stage, loss_scores
 
 
 @dataclass
-class PyramidSettings(Schedule):
+class PyramidSettings(Regularised):
     epochs: int = 50
     batch: int = 8
     rate: float = 2e-3
@@ -32,11 +33,15 @@ class PyramidStage(Stage):
         super().__init__(model, settings, run)
         self.settings, self.library = settings, library
         self.maps, self.size = model.maps, model.size
+        rng, count = np.random.default_rng([run.seed, 3]), min(settings.steps, 64)
+        self.aside = default_collate([self._drawn(rng, library.aside) for _ in range(count)])
 
     def draw(self, rng: np.random.Generator) -> Sample:
-        settings, library = self.settings, self.library
-        extra = rng.random() < settings.extra_pairs
-        pair = pick(rng, library.extra_pairs if extra else library.pairs)
+        return self._drawn(rng, self.library)
+
+    def _drawn(self, rng: np.random.Generator, library: Library) -> Sample:
+        settings = self.settings
+        pair = library.pair(rng, extra=rng.random() < settings.extra_pairs)
         pair = lessons.multiplied(rng, pair, library, settings.variety, settings.other_water)
         both = np.stack([shrink(image, 2 * self.size) for image in (pair.raw, pair.reference)])
         raw, reference = np.flip(both, flip_axes(rng, 0.2)).copy()
@@ -51,10 +56,14 @@ class PyramidStage(Stage):
             return squares.mean((1, 2, 3)).sqrt().mean()
 
         fused, *scales = self.maps(functional.avg_pool2d(batch["raw"], 2))
-        if self.trainer.is_last_batch:
+        if self.network.training and self.trainer.is_last_batch:
             self.show(
                 [batch["raw"], before_curve(batch["raw"], grade_of_k(fused)), batch["reference"]]
             )
         each = torch.stack([error(k, k.shape[-1]) for k in scales]).mean()
         # The fused K is judged enlarged, since that is how the runtime applies it.
         return {"fused": error(fused, 2 * self.size), "scales": self.settings.scale_loss * each}
+
+    def scores(self) -> dict[str, float]:
+        aside = {name: images.to(self.device) for name, images in self.aside.items()}
+        return loss_scores({"fused": self.losses(aside)["fused"]})

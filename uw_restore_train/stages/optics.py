@@ -21,13 +21,13 @@ from uw_restore_train.networks.optics import Coefficients, backscatter, modelled
 from uw_restore_train.networks.scene import THUMBNAIL
 from uw_restore_train.networks.view import MAP_SIZE, VIEW_SIZES, View, scene_maps, view_of
 from uw_restore_train.stages.prepared import PreparedStage, prepared
-from uw_restore_train.stages.stage import Run, Sample, Schedule
+from uw_restore_train.stages.stage import Regularised, Run, Sample
 
 DARKEST = 0.06  # the share of a surface's darkest tones that lie under the backscatter
 
 
 @dataclass
-class OpticsSettings(Schedule):
+class OpticsSettings(Regularised):
     epochs: int = 50
     batch: int = 48
     rate: float = 4e-3
@@ -90,9 +90,10 @@ class OpticsStage(PreparedStage):
             draw = partial(draw_water, settings=settings, library=part, daylit=daylit, clear=clear)
             return prepared(draw, seen, count, run)
 
-        super().__init__(model.optics, settings, run, samples(library, frames, settings.samples))
+        own = samples(library, frames, settings.samples)
+        unseen = samples(library.aside, aside, min(settings.samples, 400))
+        super().__init__(model.optics, settings, run, own, unseen)
         self.optics = model.optics
-        self.aside = samples(library.aside, aside, min(settings.samples, 400))
 
     def errors(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         view = View(*batch["view"].float().split(VIEW_SIZES, 1))
@@ -120,7 +121,3 @@ class OpticsStage(PreparedStage):
             "darkest_tones": mean(quantile, 1.5 * view.surface, 1 - known),
             "open_water": mean(in_open_water, 0.3 * view.clear, 1 - known),
         }
-
-    def scores(self) -> dict[str, float]:
-        aside = {name: values.to(self.device) for name, values in self.aside.items()}
-        return {f"{name}_aside": float(error) for name, error in self.errors(aside).items()}

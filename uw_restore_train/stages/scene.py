@@ -1,5 +1,6 @@
 """Teach the small scene network from synthetic dives and from frames that the large one read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,15 +12,15 @@ from uw_restore_train.data.labelled import Labelled, resized
 from uw_restore_train.data.library import Library
 from uw_restore_train.data.sampling import pick
 from uw_restore_train.losses import scene_losses
-from uw_restore_train.metrics.depth import gate_scores, reading_scores
+from uw_restore_train.metrics.depth import gate_scores, measured_scores, reading_scores, with_score
 from uw_restore_train.metrics.scores import mean_scores
-from uw_restore_train.networks.scene import THUMBNAIL, SceneNetwork
-from uw_restore_train.stages.stage import Rates, Run, Sample, Schedule, Stage, channels_last
+from uw_restore_train.networks.scene import THUMBNAIL, Reading, SceneNetwork
+from uw_restore_train.stages.stage import Rates, Regularised, Run, Sample, Stage, channels_last
 from uw_restore_train.tensors import maps_of, to_tensor
 
 
 @dataclass
-class SceneSettings(Schedule):
+class SceneSettings(Regularised):
     epochs: int = 240
     batch: int = 24
     rate: float = 3e-3
@@ -36,9 +37,12 @@ class SceneSettings(Schedule):
     without_cast: float = 0.08  # shares of the real underwater frames
     murkier: float = 0.25
     collage: float = 0.08
+    measured: float = 0.3  # of them from sources of the kind rgbd, if there are any
 
 
 class SceneStage(Stage):
+    scored_every = 5
+
     def __init__(
         self,
         network: SceneNetwork,
@@ -47,11 +51,13 @@ class SceneStage(Stage):
         library: Library,
         real: list[Labelled],
         aside: list[Labelled],
+        measured: Sequence[Labelled] = (),
     ) -> None:
         super().__init__(channels_last(network), settings, run)
         if settings.backbone:
             network.trunk.load_pretrained(settings.backbone)
         self.settings, self.library, self.aside = settings, library, aside
+        self.measured = measured
         self.wet, self.dry = ([f for f in real if f.wet == wet] for wet in (True, False))
         self.figures = [frame for frame in self.wet if restaging.stands_free(frame)]
         self.dives = dives(
@@ -91,7 +97,8 @@ class SceneStage(Stage):
 
     def _real(self, rng: np.random.Generator) -> Labelled:
         settings = self.settings
-        frame = restaging.reframed(rng, pick(rng, self.wet), settings.upside_down)
+        frames = self.measured if self.measured and rng.random() < settings.measured else self.wet
+        frame = restaging.reframed(rng, pick(rng, frames), settings.upside_down)
         if self.figures and rng.random() < settings.collage:
             frame = restaging.with_figure(rng, frame, pick(rng, self.figures))
         if rng.random() < settings.murkier:
@@ -109,10 +116,17 @@ class SceneStage(Stage):
         return scene_losses(reading, batch)
 
     def scores(self) -> dict[str, float]:
-        """Agreement with the large network, on real frames."""
+        """Agreement with the large network on real frames, and with any measured depth."""
+
+        def read(image: np.ndarray) -> Reading:
+            return self.network(to_tensor(resized(image, THUMBNAIL))[None].to(self.device))
+
         rows = []
-        for frame in self.aside if (self.current_epoch + 1) % 5 == 0 else ():
-            reading = self.network(to_tensor(resized(frame.image, THUMBNAIL))[None].to(self.device))
+        for frame in self.aside:
+            reading = read(frame.image)
             maps = reading_scores(maps_of(reading), frame.targets()["labels"]) if frame.wet else {}
             rows.append(maps | gate_scores(float(reading.wet), frame.targets()))
-        return mean_scores(rows)
+        for image, depth in self.library.aside.measured:
+            labels = Labelled.measured(image, depth).targets()["labels"]
+            rows.append(measured_scores(maps_of(read(image)), labels))
+        return with_score(mean_scores(rows))

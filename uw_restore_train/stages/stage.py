@@ -1,16 +1,21 @@
 """What all stages share: seeded samples, the schedule, checkpoints and logs."""
 
+import json
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import lightning
 import numpy as np
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import TensorBoardLogger
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
@@ -28,7 +33,11 @@ class Schedule:
     epochs: int = 10
     steps: int = 100  # per epoch; a checkpoint is written after each epoch
     batch: int = 32  # per process
-    rate: float = 1e-3
+    rate: float = 1e-3  # of learning, at its peak
+
+
+@dataclass
+class Regularised(Schedule):
     decay: float = 0.01  # of the weights
 
 
@@ -36,7 +45,7 @@ class Schedule:
 class Machine:
     """Where and how to train. It may change when a run resumes."""
 
-    accelerator: str = "auto"
+    accelerator: str = "auto"  # or cpu, gpu, mps
     devices: int = 1
     nodes: int = 1
     precision: str = "32-true"  # or 16-mixed, bf16-mixed
@@ -44,10 +53,29 @@ class Machine:
     workers: int = 0  # processes that prepare samples
     progress: bool = True
 
-    @property
+    @cached_property
     def device(self) -> str:
-        """For the work that is done outside a stage."""
-        return "cuda" if self.accelerator != "cpu" and torch.cuda.is_available() else "cpu"
+        """That on which this process trains, for the work that is done outside a stage."""
+        return str(self.trainer(logger=False).strategy.root_device)
+
+    def trainer(self, **options: Any) -> lightning.Trainer:
+        several = self.devices * self.nodes > 1
+        try:
+            return lightning.Trainer(
+                accelerator=self.accelerator,
+                devices=self.devices,
+                num_nodes=self.nodes,
+                # An adversarial step leaves one side's weights unused.
+                strategy="ddp_find_unused_parameters_true" if several else "auto",
+                precision=self.precision,  # type: ignore[arg-type]
+                enable_progress_bar=self.progress,
+                enable_model_summary=False,
+                **options,
+            )
+        except (MisconfigurationException, ValueError) as error:
+            raise RestoreError(
+                f"The settings under machine do not suit this one: {error}"
+            ) from error
 
 
 @dataclass(frozen=True)
@@ -73,9 +101,12 @@ class Draws(Dataset):
 class Stage(lightning.LightningModule):
     """Trains `network`. Subclasses say how to draw a sample and what the losses are."""
 
+    scored_every: ClassVar[int] = 1  # epochs; the last is always scored
+
     def __init__(self, network: nn.Module, schedule: Schedule, run: Run) -> None:
         super().__init__()
         self.network, self.schedule, self.run = network, schedule, run
+        self.best: dict[str, Any] = {}  # the epoch that scored highest, its scores and its weights
 
     def draw(self, rng: np.random.Generator) -> Sample:
         raise NotImplementedError
@@ -84,8 +115,8 @@ class Stage(lightning.LightningModule):
         raise NotImplementedError
 
     def scores(self) -> dict[str, float]:
-        """Figures on data kept aside, logged after each epoch."""
-        return {}
+        """Figures on data kept aside. The epoch with the highest `score` is the stage's result."""
+        raise NotImplementedError
 
     def rates(self) -> Rates:
         """The learning rate of each part of the network."""
@@ -106,7 +137,8 @@ class Stage(lightning.LightningModule):
 
     def configure_optimizers(self) -> Any:
         schedule = self.schedule
-        optimizer = torch.optim.AdamW(self.groups(), weight_decay=schedule.decay, fused=True)
+        decay = schedule.decay if isinstance(schedule, Regularised) else 0
+        optimizer = torch.optim.AdamW(self.groups(), weight_decay=decay, fused=True)
         total = schedule.epochs * schedule.steps
         rise_and_fall = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / (0.05 * total + 1), 1 - step / total)
@@ -128,47 +160,80 @@ class Stage(lightning.LightningModule):
             self.logger.experiment.add_image("samples", sheet, self.global_step)
 
     def on_train_epoch_end(self) -> None:
+        done = self.current_epoch + 1
+        if done % self.scored_every and done < self.schedule.epochs:
+            return
+        # The first process's progress bar is waiting for the others' share of the epoch's losses.
+        _ = self.trainer.callback_metrics
         self.network.eval()
         with torch.no_grad():
-            self.log_dict(self.scores(), prog_bar=True, sync_dist=True)
+            scores = self.trainer.strategy.broadcast(self.scores())  # so that all choose alike
         self.network.train()
+        self.log_dict(scores, prog_bar=True, sync_dist=True)
+        weights = {key: value.cpu().clone() for key, value in self.network.state_dict().items()}
+        sound = all(value.isfinite().all() for value in weights.values())
+        if sound and scores["score"] >= self.best.get("score", -math.inf):
+            figures = {name: float(value) for name, value in scores.items()}
+            self.best = {"epoch": done, **figures, "weights": weights}
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["best"] = self.best
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.best = checkpoint.get("best", {})
+
+
+def loss_scores(losses: dict[str, Tensor]) -> dict[str, float]:
+    """The scores of a stage that is judged by its own losses, on data kept aside."""
+    scores = {f"{name}_aside": float(loss) for name, loss in losses.items()}
+    return scores | {"score": -sum(scores.values())}
 
 
 def train(name: str, network: nn.Module, run: Run, build: Callable[[], Stage]) -> None:
     """Leave `network` trained: load the stage's result, or `build` it and run or resume it."""
-    result, checkpoint = (run.folder / f"{name}.{ending}" for ending in ("safetensors", "ckpt"))
+    result = run.folder / f"{name}.safetensors"
     if result.exists():
-        network.load_state_dict(load_file(result))
+        if not load_weights(network, result):
+            raise RestoreError(
+                f"The network has changed since {result} was trained. "
+                "Choose another folder with --run."
+            )
     else:
         lightning.seed_everything(run.seed, verbose=False)  # whichever stages ran before
-        stage, machine = build(), run.machine
+        stage = build()
         network.train()
-        several = machine.devices * machine.nodes > 1
-        trainer = lightning.Trainer(
-            accelerator=machine.accelerator,
-            devices=machine.devices,
-            num_nodes=machine.nodes,
-            # An adversarial step leaves one side's weights unused.
-            strategy="ddp_find_unused_parameters_true" if several else "auto",
-            precision=machine.precision,  # type: ignore[arg-type]
-            max_epochs=stage.schedule.epochs,
-            reload_dataloaders_every_n_epochs=1,
-            log_every_n_steps=1,
-            logger=TensorBoardLogger(run.folder, "logs", name),
-            callbacks=[ModelCheckpoint(run.folder, name, enable_version_counter=False)],
-            enable_progress_bar=machine.progress,
-            enable_model_summary=False,
-        )
-        resume = checkpoint if checkpoint.exists() else None
-        try:
-            trainer.fit(stage, ckpt_path=resume, weights_only=True)
-        except UnpicklingError as error:
-            raise RestoreError(
-                f"{checkpoint} is damaged or holds code. Delete it to start this stage again."
-            ) from error
-        if trainer.is_global_zero:
+        _fit(name, stage)
+        if stage.trainer.is_global_zero:
+            with written_aside(result.with_suffix(".json")) as draft:
+                draft.write_text(json.dumps(stage.best, indent=2) + "\n", encoding="utf-8")
             save_weights(network, result)
     network.cpu().eval()
+
+
+def _fit(name: str, stage: Stage) -> None:
+    """Leave the stage's network with its best weights."""
+    folder, last = stage.run.folder, f"{name}-last"
+    trainer = stage.run.machine.trainer(
+        max_epochs=stage.schedule.epochs,
+        reload_dataloaders_every_n_epochs=1,
+        log_every_n_steps=1,
+        logger=TensorBoardLogger(folder, "logs", name),
+        callbacks=[ModelCheckpoint(folder, last, enable_version_counter=False)],
+    )
+    # The second is the first release's name for it, which is read and never written.
+    resume = next(filter(Path.exists, (folder / f"{each}.ckpt" for each in (last, name))), None)
+    try:
+        if resume:
+            torch.load(resume, "cpu", weights_only=True)
+    except (UnpicklingError, RuntimeError, EOFError, OSError) as error:
+        raise RestoreError(
+            f"{resume} is damaged or holds code. Delete it to start this stage again."
+        ) from error
+    trainer.fit(stage, ckpt_path=resume, weights_only=True)
+    if stage.best:
+        stage.network.load_state_dict(stage.best.pop("weights"))
+    elif not all(weight.isfinite().all() for weight in stage.network.parameters()):
+        raise RestoreError(f"The stage {name} diverged. Lower its rate, in another run's folder.")
 
 
 def channels_last(network: Network) -> Network:
@@ -179,3 +244,15 @@ def channels_last(network: Network) -> Network:
 def save_weights(network: nn.Module, path: Path) -> None:
     with written_aside(path) as draft:
         save_file({key: value.contiguous() for key, value in network.state_dict().items()}, draft)
+
+
+def load_weights(network: nn.Module, path: Path) -> bool:
+    """Return whether the file's weights fit `network`, which is left as it is if they do not."""
+    try:
+        weights = load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise RestoreError(f"Cannot read the weights in {path}: {error}") from error
+    shapes = [{k: v.shape for k, v in each.items()} for each in (weights, network.state_dict())]
+    if fits := shapes[0] == shapes[1]:
+        network.load_state_dict(weights)
+    return fits

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
+from torch.nn import functional
 
 from uw_restore_ros.engine.backbone import backbone_file
 from uw_restore_train.data import augment, restaging
@@ -17,17 +18,19 @@ from uw_restore_train.data.library import Library
 from uw_restore_train.data.sampling import crop, crop_window, pick
 from uw_restore_train.data.store import fields, stored
 from uw_restore_train.losses import scene_losses
-from uw_restore_train.metrics.depth import gate_scores, reading_scores
+from uw_restore_train.metrics.depth import gate_scores, measured_scores, reading_scores, with_score
 from uw_restore_train.metrics.scores import mean_scores
 from uw_restore_train.networks import dinov2
 from uw_restore_train.networks.large_scene import TOKENS, Head, encoded
 from uw_restore_train.networks.scene import THUMBNAIL, Reading
-from uw_restore_train.stages.stage import Run, Sample, Schedule, Stage, channels_last
+from uw_restore_train.stages.stage import Regularised, Run, Sample, Stage, channels_last
 from uw_restore_train.tensors import maps_of, to_tensor
+
+VIEWS = 3  # of each picture with measured depth: the whole, and parts of it
 
 
 @dataclass
-class TeacherSettings(Schedule):
+class TeacherSettings(Regularised):
     epochs: int = 55
     batch: int = 12
     rate: float = 2.5e-3
@@ -35,6 +38,7 @@ class TeacherSettings(Schedule):
     backbone: str = "facebook/dinov2-small"  # on huggingface.co, or a folder
     dives: int = 7000  # synthetic scenes to learn from
     real: float = 0.15  # share of the samples, for obstructions and for water against air
+    measured: float = 0.25  # share of the samples from sources of the kind rgbd, if there are any
     bfloat16: bool = True  # several times faster where the processor has it, slower where not
 
 
@@ -96,6 +100,22 @@ class Encodings:
 
         return self._stored("synthetic", count, make)
 
+    @cached_property
+    def measured(self) -> np.ndarray:
+        """Real frames with their depth. The first are the whole pictures, in order."""
+        pictures = self.library.measured
+
+        def make(rng: np.random.Generator, index: int) -> Labelled:
+            image, depth = pictures[index % len(pictures)]
+            if index >= len(pictures):
+                window = crop_window(rng)[[2, 1, 0, 3] if rng.random() < 0.5 else slice(None)]
+                image = augment.other_camera(rng, crop(image, window, DIVE_SIZE))
+                depth = crop(depth, window, DIVE_SIZE, sharp=True)
+            return Labelled.measured(image, depth)
+
+        count = len(pictures) * (VIEWS if self.library.part == "training" else 1)
+        return self._stored("measured", count, make) if count else np.empty(0)
+
     def _stored(
         self, name: str, count: int, make: Callable[[np.random.Generator, int], Labelled]
     ) -> np.ndarray:
@@ -133,33 +153,56 @@ def readings(head: Head, records: np.ndarray) -> Iterator[Reading]:
         yield read(head, batch, bfloat16=False)
 
 
+@torch.no_grad()
+def completed(labels: Tensor, reading: Reading) -> Tensor:
+    """Put `reading` where `labels` are NaN, at the scale of the measured range round each gap."""
+    known = labels[:, :1].isfinite()
+    if known.all():
+        return labels
+    log_range = reading.log_range.float()
+    sums = torch.cat([(labels[:, :1] - log_range).nan_to_num(), known], 1)
+    sums = functional.avg_pool2d(sums, 9, 1, 4) + 0.01 * sums.mean((2, 3), keepdim=True)
+    log_range = log_range + sums[:, :1] / (sums[:, 1:] + 1e-9)
+    guess = torch.cat([log_range, reading.open_water.float().sigmoid(), labels[:, 2:]], 1)
+    return torch.where(known, labels, guess)
+
+
 class TeacherStage(Stage):
+    scored_every = 5
+
     def __init__(self, head: Head, encodings: Encodings) -> None:
         settings, run = encodings.settings, encodings.run
         super().__init__(head, settings, run)
         self.head, self.settings = channels_last(head), settings
         self.sets = encodings.synthetic, encodings.real, encodings.altered
         aside = Encodings(settings, run, encodings.library.aside)
-        self.aside = aside.synthetic, aside.real
+        self.measured, self.aside = (
+            encodings.measured,
+            (aside.synthetic, aside.real, aside.measured),
+        )
 
     def draw(self, rng: np.random.Generator) -> Sample:
         real = self.settings.real / 2
         records = self.sets[rng.choice(3, p=(1 - 2 * real, real, real))]
+        if len(self.measured) and rng.random() < self.settings.measured:
+            records = self.measured
         return dict(fields(records[rng.integers(len(records))]))
 
     def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         reading = read(self.head, batch, bfloat16=self.settings.bfloat16)
+        batch = batch | {"labels": completed(batch["labels"], reading)}
         self.show([reading.log_range.sigmoid(), batch["labels"][:, :1].sigmoid()])
         return scene_losses(reading, batch)
 
     def scores(self) -> dict[str, float]:
-        if (self.current_epoch + 1) % 5:
-            return {}
-        synthetic, real = self.aside
+        synthetic, real, measured = self.aside
         pairs = zip(readings(self.head, synthetic), synthetic["labels"], strict=True)
         rows = [reading_scores(maps_of(each), labels) for each, labels in pairs]
         pairs = zip(readings(self.head, real), real, strict=True)
-        return mean_scores(rows + [gate_scores(float(each.wet), truth) for each, truth in pairs])
+        rows += [gate_scores(float(each.wet), truth) for each, truth in pairs]
+        pairs = zip(readings(self.head, measured), measured, strict=True)
+        rows += [measured_scores(maps_of(each), truth["labels"]) for each, truth in pairs]
+        return with_score(mean_scores(rows))
 
 
 def label(head: Head, encodings: Encodings) -> list[Labelled]:
@@ -168,7 +211,7 @@ def label(head: Head, encodings: Encodings) -> list[Labelled]:
     frames = real_frames(library)
 
     def make(index: int) -> dict[str, np.ndarray]:
-        (reading,) = readings(head.eval(), encodings.real[index : index + 1])
+        (reading,) = readings(head.to(run.machine.device).eval(), encodings.real[index : index + 1])
         planes = reading.log_range, reading.open_water.sigmoid(), 0 * reading.obstruction
         return {"labels": torch.cat(planes, 1)[0].permute(1, 2, 0).half().cpu().numpy()}
 
@@ -177,3 +220,17 @@ def label(head: Head, encodings: Encodings) -> list[Labelled]:
     frames = [replace(f, labels=own, of_range=1) for f, own in zip(frames, labels, strict=True)]
     pairs = zip(frames, library.pairs + library.extra_pairs, strict=False)
     return frames + [replace(frame, image=pair.reference, of_wet=0) for frame, pair in pairs]
+
+
+def label_gaps(head: Head, encodings: Encodings) -> list[Labelled]:
+    """The pictures with measured depth, model-labelled where that is unknown."""
+    frames = [Labelled.measured(*picture) for picture in encodings.library.measured]
+    guesses = readings(head.to(encodings.run.machine.device).eval(), encodings.measured)
+
+    def whole(frame: Labelled, reading: Reading) -> Labelled:
+        labels = torch.tensor(frame.targets()["labels"], device=reading.log_range.device)
+        return replace(
+            frame, labels=completed(labels[None], reading)[0].permute(1, 2, 0).cpu().numpy()
+        )
+
+    return [whole(frame, reading) for frame, reading in zip(frames, guesses, strict=False)]

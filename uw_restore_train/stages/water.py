@@ -17,7 +17,7 @@ from uw_restore_train.networks.statistics import Statistics
 from uw_restore_train.networks.water import STYLES
 from uw_restore_train.physics import Grade, before_curve, toned
 from uw_restore_train.stages.prepared import Batch, PreparedStage, prepared
-from uw_restore_train.stages.stage import Run, Sample, Schedule
+from uw_restore_train.stages.stage import Regularised, Run, Sample
 from uw_restore_train.tensors import to_thumbnail
 
 PATCHES, PATCH = 16, 6  # a grade is smooth, so a few patches judge it as the whole image would
@@ -26,7 +26,7 @@ PAIR, EXTRA_PAIR, LAMP_LIT, EMPTY = range(4)
 
 
 @dataclass
-class WaterSettings(Schedule):
+class WaterSettings(Regularised):
     epochs: int = 40
     batch: int = 432
     rate: float = 3e-3
@@ -82,13 +82,30 @@ def burnt_out(raw: Tensor, light: Tensor) -> Tensor:
     return ((light - 0.95).relu() * (raw < 0.8)).mean((1, 2, 3))
 
 
+def pair_errors(
+    grade: Grade, batch: Batch, weights: WaterSettings, emphasis: Tensor | float = 1
+) -> Batch:
+    """Of a batch of `patches`, each of which counts by its `emphasis`."""
+    raw, reference = batch["raw"] / 255, batch["reference"] / 255
+    light = before_curve(raw, grade)
+    restored = toned(light, grade.curve)
+    clipping = torch.where(batch["kind"] == LAMP_LIT, weights.lamp_clipping, weights.clipping)
+    squares = (restored - reference).square().mean((1, 2, 3))
+    return {
+        # As in PSNR, the logarithm keeps a few odd references from ruling the rest.
+        "error": weights.error * (emphasis * (squares / CLOSE_ENOUGH).log1p()).mean(),
+        "ssim": weights.ssim * (emphasis * (1 - patch_ssim(restored, reference))).mean(),
+        "clipping": (clipping * burnt_out(raw, light)).mean(),
+    }
+
+
 def draw_pair(rng: np.random.Generator, library: Library, settings: WaterSettings) -> Sample:
     kind = int(rng.choice(len(settings.shares), p=settings.shares))
     if kind == LAMP_LIT:
         return patches(lessons.lamp_lit(rng, library), kind, rng)
     if kind == EMPTY:
         return patches(lessons.empty_water(rng, pick(rng, library.underwater)), kind, rng)
-    pair = pick(rng, library.pairs if kind == PAIR else library.extra_pairs)
+    pair = library.pair(rng, extra=kind == EXTRA_PAIR)
     if rng.random() < settings.murk:
         return patches(lessons.in_murk(rng, pair, pick(rng, library.underwater)), kind, rng)
     pair = lessons.multiplied(rng, pair, library, settings.variety, settings.other_water)
@@ -101,27 +118,19 @@ def draw_pair(rng: np.random.Generator, library: Library, settings: WaterSetting
 
 class WaterStage(PreparedStage):
     def __init__(self, model: Hybrur, settings: WaterSettings, run: Run, library: Library):
-        samples = prepared(
-            lambda rng: draw_pair(rng, library, settings),
-            lambda thumbnails, batch: at_patches(model, thumbnails, batch),
-            settings.lessons,
-            run,
-        )
-        super().__init__(model.water, settings, run, samples)
+        def samples(part: Library, count: int) -> Batch:
+            return prepared(
+                lambda rng: draw_pair(rng, part, settings),
+                lambda thumbnails, batch: at_patches(model, thumbnails, batch),
+                count,
+                run,
+                aside=part is not library,
+            )
+
+        aside = samples(library.aside, min(settings.lessons, 1500))
+        super().__init__(model.water, settings, run, samples(library, settings.lessons), aside)
         self.settings = settings
 
     def errors(self, batch: Batch) -> Batch:
-        settings, kind = self.settings, batch["kind"]
-        raw, reference = batch["raw"] / 255, batch["reference"] / 255
-        style = torch.eye(STYLES, device=self.device)[(kind == EXTRA_PAIR).long()]
-        grade = grade_of(self.network, batch, style)
-        light = before_curve(raw, grade)
-        restored = toned(light, grade.curve)
-        weight = torch.where(kind == LAMP_LIT, settings.lamp_clipping, settings.clipping)
-        squares = (restored - reference).square().mean((1, 2, 3))
-        return {
-            # As in PSNR, the logarithm keeps a few odd references from ruling the rest.
-            "error": settings.error * (squares / CLOSE_ENOUGH).log1p().mean(),
-            "ssim": settings.ssim * (1 - patch_ssim(restored, reference).mean()),
-            "clipping": (weight * burnt_out(raw, light)).mean(),
-        }
+        style = torch.eye(STYLES, device=self.device)[(batch["kind"] == EXTRA_PAIR).long()]
+        return pair_errors(grade_of(self.network, batch, style), batch, self.settings)
