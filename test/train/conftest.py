@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+import torch
 from pictures import dive, dive_range
 from skimage import data
 
@@ -29,3 +30,14 @@ def data_folder(tmp_path_factory):
             (root / folder).mkdir(parents=True, exist_ok=True)
             cv2.imwrite(str(root / folder / f"{index:02}.png"), image[top:, left:][:48, :64])
     return root
+
+
+@pytest.fixture(scope="session")
+def tiny_dinov2(tmp_path_factory):
+    from transformers import Dinov2Config, Dinov2Model
+
+    folder = tmp_path_factory.mktemp("backbone")
+    torch.manual_seed(0)
+    config = Dinov2Config(hidden_size=64, num_attention_heads=1, num_hidden_layers=4)
+    Dinov2Model(config).save_pretrained(folder)
+    return folder

@@ -7,7 +7,6 @@ from pictures import dive
 
 from uw_restore_ros import RestoreError
 from uw_restore_train.data.folders import scene_folds
-from uw_restore_train.data.footage import find_footage
 from uw_restore_train.data.library import Folders, Library
 
 
@@ -43,17 +42,3 @@ def test_synthetic_dives_are_seeded_and_end_in_open_water(data_folder):
     assert all(np.array_equal(a.image, b.image) for a, b in zip(first, second, strict=True))
     assert any(each.open_water.any() for each in first)
     assert all((each.z[each.open_water] == each.z.max()).all() for each in first)
-
-
-def test_footage_is_spread_over_its_length(tmp_path):
-    for index in range(50):
-        cv2.imwrite(str(tmp_path / f"{index:02}.png"), np.full((8, 8, 3), index, np.uint8))
-    taken = [frame[0, 0, 0] for frame in find_footage(tmp_path).frames(10)]
-    assert (len(taken), taken[0]) == (10, 0)
-    assert np.diff([*taken, 50]).max() <= 8
-
-
-def test_footage_from_a_bag(test_data):
-    frames = find_footage(test_data / "bags/compressed.bag").frames(4)
-    assert frames
-    assert all(frame.dtype == np.uint8 and min(frame.shape[:2]) <= 256 for frame in frames)

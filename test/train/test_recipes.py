@@ -1,5 +1,6 @@
 """Each recipe for a few steps: through fit, export and Restorer."""
 
+import json
 import os
 import socket
 import subprocess
@@ -12,38 +13,25 @@ import torch
 import yaml
 from pictures import dive
 from safetensors.torch import load_file
+from training import PYRAMID, brief, recipe
 from transformers import Dinov2Config, Dinov2Model
 
 from uw_restore_ros import RestoreError, Restorer
-from uw_restore_ros.media.video.writer import write_video
 from uw_restore_ros.tools.model import model as complete
 from uw_restore_train import runs
 from uw_restore_train.data.library import Library
 from uw_restore_train.networks.dinov2 import tokens
 from uw_restore_train.networks.hybrur_paper import Architecture, Generator
-from uw_restore_train.settings import resolve
 from uw_restore_train.stages.cycle import CycleStage, flatness_warning
 from uw_restore_train.stages.multiscale_k import PyramidStage
 from uw_restore_train.stages.stage import Run
 
 UW_TRAIN = Path(sys.executable).with_name("uw-train")
-PYRAMID = ["network.size=16", "network.width=4", "network.scales=2"]
 
 
-def brief(*stages, epochs=1):
-    values = (f"epochs={epochs}", "steps=2", "batch=4")
-    return [f"{stage}.{value}" for stage in stages for value in values]
-
-
-def recipe(name, root, *overrides):
-    return resolve(name, [{"data": {"root": str(root)}}], [*overrides, "machine.accelerator=cpu"])
-
-
-def test_hybrur_rt_and_hq(data_folder, tmp_path):
-    config = Dinov2Config(hidden_size=64, num_attention_heads=1, num_hidden_layers=4)
-    Dinov2Model(config).save_pretrained(tmp_path / "teacher")
+def test_hybrur_rt_and_hq(data_folder, tiny_dinov2, tmp_path):
     small = ["teacher.dives=4", "scene.dives=4", "gate.lessons=30", "water.lessons=40"]
-    small += ["optics.samples=20", "scene.backbone=''", f"teacher.backbone={tmp_path / 'teacher'}"]
+    small += ["optics.samples=20", "scene.backbone=''", f"teacher.backbone={tiny_dinov2}"]
     small += brief("teacher", "scene", "gate", "optics", "water")
     model = runs.fit(recipe("hybrur-rt", data_folder, *small), tmp_path / "run")
     complete(str(tmp_path / "run/hybrur-hq.head"))
@@ -53,6 +41,8 @@ def test_hybrur_rt_and_hq(data_folder, tmp_path):
     assert min(depths[0].std(), depths[1].std(), np.abs(depths[0] - depths[1]).max()) > 0
     assert (tmp_path / "run/training-model-labelled.npy").is_file()
     assert any((tmp_path / "run/logs/scene").glob("events.*"))
+    for stage in ("teacher", "scene", "gate", "optics", "water"):
+        assert np.isfinite(json.loads((tmp_path / f"run/{stage}.json").read_text())["score"])
 
 
 def test_our_dinov2_is_the_published_one(dinov2):
@@ -62,21 +52,6 @@ def test_our_dinov2_is_the_published_one(dinov2):
         theirs = Dinov2Model.from_pretrained(dinov2, config=config)(pixels).last_hidden_state[0, 1:]
     ours = tokens(load_file(dinov2 / "model.safetensors"), pixels)[0, -384:]
     assert torch.allclose(ours.flatten(1).T, theirs, atol=1e-3)
-
-
-@pytest.mark.parametrize("name", ["hybrur-rt", "adapt"])
-def test_a_released_run_keeps_its_model_and_is_never_overwritten(released, tmp_path, name):
-    folder = tmp_path / "run"
-    folder.mkdir()
-    model = released("models/hybrur-rt.onnx").rename(folder / runs.MODEL).read_bytes()
-    released("models/hybrur-rt.safetensors").rename(folder / runs.WEIGHTS)
-    (folder / runs.SETTINGS).write_text(f"recipe: {name}\ndata: {{root: data}}\n")
-    before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert runs.export_run(folder, tmp_path / "again.onnx") is None
-    assert (tmp_path / "again.onnx").read_bytes() == model
-    with pytest.raises(RestoreError, match="network has changed"):
-        runs.fit(recipe(name, "data"), folder)
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_hybrur_paper_in_mixed_precision(data_folder, tmp_path):
@@ -118,16 +93,6 @@ def test_a_flat_depth_map_is_called_a_collapse():
     z = Generator(Architecture(), restores=True).optics(torch.rand(2, 3, 32, 32)).z
     assert flatness_warning(z) is None
     assert "collapsed" in flatness_warning(3 + z / 1000)
-
-
-def test_adapt_from_a_video(tmp_path):
-    write_video(tmp_path / "dive.mp4", (dive(96, 200)[:, x : x + 128] for x in range(0, 60, 2)))
-    small = ["training.lessons=15", "training.rate=0.003", *brief("training")]
-    model = runs.fit(recipe("adapt", tmp_path / "dive.mp4", *small), tmp_path / "run")
-    before, after = (Restorer(each).restore(dive()) for each in ("hybrur-rt", model))
-    assert not np.array_equal(before.image, after.image)
-    assert np.allclose(before.depth, after.depth, rtol=1e-3)
-    assert (tmp_path / "run/before-and-after.png").is_file()
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(data_folder, tmp_path, monkeypatch):

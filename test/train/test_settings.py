@@ -1,7 +1,9 @@
 import pytest
+from typer.testing import CliRunner
 
 from uw_restore_ros import RestoreError
-from uw_restore_train.settings import read_yaml, resolve
+from uw_restore_train.cli import app
+from uw_restore_train.settings import RECIPES, read_yaml, resolve
 
 DATA = {"data": {"root": "images"}}
 
@@ -14,10 +16,11 @@ def test_overrides_beat_the_file_which_beats_the_defaults():
 @pytest.mark.parametrize(
     ("override", "cause"),
     [
-        ("scene.epohcs=3", "no setting 'scene.epohcs'"),
+        ("scene.epohcs=3", "no setting 'scene.epohcs'. Did you mean scene.epochs"),
         ("scene.epochs=many", "scene.epochs is not valid"),
         ("scene.epochs=0", "scene.epochs must be 1 or more"),
         ("scene.epochs", "key=value"),
+        ("scene.rate=-1", "scene.rate must be 0 or more"),
         ("scene=3", "is not valid"),
     ],
 )
@@ -38,3 +41,18 @@ def test_a_file_from_windows_reads_the_same(tmp_path, encoding):
     (tmp_path / "s.yaml").write_bytes("name: récif\r\nscene:\r\n  rate: 1e-4\r\n".encode(encoding))
     recipe = resolve("hybrur-rt", [DATA, read_yaml(tmp_path / "s.yaml")])
     assert (recipe.name, recipe.scene.rate) == ("récif", 1e-4)
+
+
+def test_a_key_that_is_given_twice_is_refused(tmp_path):
+    (tmp_path / "s.yaml").write_text("scene: {rate: 1}\nscene: {batch: 2}\n")
+    with pytest.raises(RestoreError, match="duplicate key"):
+        read_yaml(tmp_path / "s.yaml")
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_help_lists_the_settings_as_they_can_be_typed(name):
+    lines = CliRunner().invoke(app, ["fit", name, "--help"]).output.partition("defaults:")[2]
+    typed = [line.strip().partition("  ")[0] for line in lines.strip().splitlines()]
+    assert "machine.accelerator=auto" in typed
+    assert "or cpu, gpu" in lines
+    assert resolve(name, [], [*typed, "data.root=images"]) == resolve(name, [DATA])
