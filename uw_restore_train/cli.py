@@ -113,6 +113,8 @@ def evaluate(
 
 
 def _refuse_to_replace(paths: list[Path], force: bool) -> None:
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise RestoreError("Give each output a name of its own.")
     for path in paths:
         if path.is_dir():
             raise RestoreError(f"{path} is a folder. Give the name of a file.")

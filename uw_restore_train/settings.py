@@ -2,7 +2,6 @@
 
 import inspect
 import io
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields, is_dataclass
@@ -28,7 +27,10 @@ RECIPES: dict[str, type[Recipe]] = {
     "multiscale-k": MultiscaleKRecipe,
     "adapt": AdaptRecipe,
 }
-COUNTS = re.compile(r"(.*\.)?(epochs|steps|batch|dives|lessons|samples|scales|width|devices|nodes)")
+COUNTS = re.compile(
+    r"(.*\.)?(epochs|steps|batch|dives|lessons|samples|scales|width|frames|devices|nodes)"
+)
+SIGNED, LARGEST = ("data.validation_fold",), 2**32
 FORMAT_KEY = "run_format"
 
 
@@ -38,9 +40,10 @@ def read_yaml(path: Path) -> Values:
         if not isinstance(yaml.safe_load(content) or {}, dict):
             raise RestoreError(f"{path} must hold `key: value` lines.")
         # Unlike PyYAML's, this reader refuses a key that is given twice.
-        return cast(Values, OmegaConf.to_container(OmegaConf.load(io.BytesIO(content))))
+        values = cast(Values, OmegaConf.to_container(OmegaConf.load(io.BytesIO(content))))
     except (OSError, yaml.YAMLError, OmegaConfBaseException) as error:
         raise RestoreError(f"Cannot read the settings in {path}: {error}") from error
+    return {key: value for key, value in values.items() if value is not None}  # a bare heading
 
 
 def literal(value: Any) -> Any:
@@ -81,8 +84,8 @@ def resolve(name: str, layers: Sequence[Values], overrides: Sequence[str] = ()) 
     for key, value in flattened(asdict(recipe)):
         if COUNTS.fullmatch(key) and value < 1:
             raise RestoreError(f"{key} must be 1 or more, not {value}.")
-        if isinstance(value, float) and not 0 <= value < math.inf:
-            raise RestoreError(f"{key} must be 0 or more, not {value}.")
+        if isinstance(value, int | float) and key not in SIGNED and not 0 <= value < LARGEST:
+            raise RestoreError(f"{key} must be 0 or more, and under {LARGEST}, not {value}.")
     return recipe
 
 

@@ -5,6 +5,8 @@ import torch
 from pictures import dive, dive_range
 from skimage import data
 
+from uw_restore_train.data.scenes import seabed
+
 
 @pytest.fixture(scope="session")
 def data_folder(tmp_path_factory):
@@ -41,3 +43,10 @@ def tiny_dinov2(tmp_path_factory):
     config = Dinov2Config(hidden_size=64, num_attention_heads=1, num_hidden_layers=4)
     Dinov2Model(config).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def scenes():
+    stones = [np.dstack([each] * 3) for each in (data.gravel(), data.grass())]
+    drawn = (seabed(np.random.default_rng(seed), stones, 256) for seed in range(16))
+    return [scene for scene in drawn if (scene.z < 20).mean() > 0.5]

@@ -4,14 +4,20 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+import torch
 from pictures import dive
+from torch.utils.data import default_collate
 from training import brief, recipe
 
 from uw_restore_ros import RestoreError, Restorer
 from uw_restore_ros.media.video.writer import write_video
+from uw_restore_ros.paths import shipped
 from uw_restore_train import runs
 from uw_restore_train.metrics.reference import psnr
-from uw_restore_train.stages.stage import Run
+from uw_restore_train.networks.hybrur import Hybrur
+from uw_restore_train.networks.water import CORRECTIONS
+from uw_restore_train.stages.adapt import AdaptStage
+from uw_restore_train.stages.stage import Run, load_weights
 
 FRAMES = [dive(96, 200)[:, x : x + 128] for x in range(0, 60, 2)]
 
@@ -58,10 +64,31 @@ def test_pairs_teach_their_look_and_a_later_run_starts_from_it(pairs, tmp_path):
     before, after = (Restorer(each).restore(FRAMES[-1]).image for each in ("hybrur-rt", model))
     assert psnr(after, warmer(before)) > psnr(before, warmer(before)) + 3
 
-    still = ["training.lessons=4", "training.rate=0", *brief("training")]
-    trained(tmp_path / "second", pairs, f"start={tmp_path / 'first'}", *still)
+    ruinous = [
+        "training.lessons=4",
+        "training.rate=0.1",
+        *brief("training"),
+    ]  # so its start is best
+    trained(tmp_path / "second", pairs, f"start={tmp_path / 'first'}", *ruinous)
     weights = [(tmp_path / run / "adapt.safetensors").read_bytes() for run in ("first", "second")]
     assert weights[0] == weights[1]
+
+
+def test_growth_of_noise_costs_loss_and_score(tmp_path):
+    model, settings = (
+        Hybrur().eval(),
+        recipe("adapt", "", "training.lessons=6", "machine.progress=false"),
+    )
+    load_weights(model, shipped("models") / "hybrur-rt.safetensors")
+    run = Run(tmp_path, 0, settings.machine)
+    stage = AdaptStage(model, settings.training, run, FRAMES, FRAMES, FRAMES)
+    stage.show = lambda images: None  # there is no trainer to log to
+    batch = default_collate([stage.draw(np.random.default_rng(0))])
+    with torch.no_grad():
+        assert (stage.attempt(batch)[0]["noise"], stage.scores()["noise_ratio"]) == (0, 1)
+        model.water.biases[-1][..., sum(CORRECTIONS[:3])] += 0.3  # more contrast
+        assert stage.attempt(batch)[0]["noise"] > 0.05
+        assert stage.scores()["noise_ratio"] > 1.05
 
 
 def test_a_model_of_another_network_is_imitated_first(pairs, tmp_path):

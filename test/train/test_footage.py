@@ -39,7 +39,7 @@ def test_a_folder_of_videos_bags_and_stills(tmp_path):
     recordings.make_video(tmp_path / "GOPR0001.MP4", size=(32, 48))
     (tmp_path / "._GOPR0001.MP4").write_bytes(b"from macOS")
     heights = [len(frame) for frame in find_footage(tmp_path).frames(12)]
-    assert heights == [8] + [48] * 3 + [24] * 3 + [32] * 3
+    assert heights == [8] + [24] * 3 + [48] * 3 + [32] * 3
 
 
 def test_a_topic_chooses_the_camera(tmp_path):

@@ -8,7 +8,6 @@ from skimage import data
 from uw_restore_ros import Restorer
 from uw_restore_train.data.dives import submerge
 from uw_restore_train.data.labelled import resized
-from uw_restore_train.data.scenes import seabed
 from uw_restore_train.evaluation import features, truth, vehicle
 from uw_restore_train.metrics.depth import range_scores
 from uw_restore_train.metrics.scores import mean_scores
@@ -23,13 +22,6 @@ def restorer(request):
 @pytest.fixture(scope="module")
 def small():
     return Restorer(backend="cpu")
-
-
-@pytest.fixture(scope="module")
-def scenes():
-    stones = [np.dstack([each] * 3) for each in (data.gravel(), data.grass())]
-    drawn = (seabed(np.random.default_rng(seed), stones, 256) for seed in range(16))
-    return [scene for scene in drawn if (scene.z < 20).mean() > 0.5]
 
 
 def test_depth_has_edges_and_open_water_is_farthest(restorer, scenes):

@@ -1,13 +1,16 @@
 import json
 import shutil
+from importlib import import_module
+from pathlib import Path
 
 import cv2
 import pytest
 import torch
 from training import PYRAMID, brief, contents, recipe
 
-from uw_restore_ros import RestoreError
+from uw_restore_ros import RestoreError, Restorer
 from uw_restore_train import runs
+from uw_restore_train.settings import RECIPES
 from uw_restore_train.stages.stage import Machine, Run, Schedule, Stage, train
 
 
@@ -74,3 +77,12 @@ def test_work_outside_a_stage_is_done_on_the_accelerator_that_was_asked_for():
     if not torch.cuda.is_available():
         with pytest.raises(RestoreError, match="under machine"):
             _ = Machine("cuda").device
+
+
+def test_the_manuals_new_recipe_trains_and_exports(data_folder, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+    (tmp_path / "gains.py").write_text(manual.partition("```python")[2].partition("```")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(RECIPES, "gains", import_module("gains").GainsRecipe)
+    model = runs.fit(recipe("gains", data_folder, *brief("training")), tmp_path / "run")
+    assert Restorer(model).model.name == "gains"

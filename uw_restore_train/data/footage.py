@@ -1,5 +1,6 @@
 """A user's own images, videos and bags: one of them, or a folder of any."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +64,7 @@ def find_footage(path: Path, topic: str | None = None) -> Footage:
         return Footage([], [Recording(path, topic)])
     files = [file for file in list_files(path) if file.name != SHEET]
     images = _cases([file for file in files if is_image(file)], path)
-    bags = dict.fromkeys(_whole_bag(file) for file in files if bag_files(file))
+    bags = [bag for folder in sorted({file.parent for file in files}) for bag in _bags_in(folder)]
     if topic and not bags:
         raise RestoreError(f"Only a bag has topics, and there is none in {path}.")
     recordings = [Recording(bag, topic) for bag in bags]
@@ -75,8 +76,11 @@ def find_footage(path: Path, topic: str | None = None) -> Footage:
     return Footage(images, recordings)
 
 
-def _whole_bag(file: Path) -> Path:
-    return file.parent if file.with_name("metadata.yaml").exists() else file
+def _bags_in(folder: Path) -> list[Path]:
+    """Its files are one bag if they are the numbered parts of one, as a recorder leaves them."""
+    files = bag_files(folder)
+    names = {re.sub(r"_\d+\..*", "", file.name) for file in files}
+    return [folder] if len(names) == 1 else files
 
 
 def _beside_raw(file: Path, top: Path) -> bool:

@@ -63,7 +63,7 @@ class LibraryRecipe(Recipe):
         return self.library.digests()
 
     def trained(self, run: Run) -> Estimator:
-        log.info("Sources: %s.", ", ".join(self.library.sources))
+        log.info("Sources: %s.", ", ".join(self.library.sources) or "none")
         return self.fit(run, self.library)
 
     def fit(self, run: Run, library: Library) -> Estimator:

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.utils.data import default_collate
 
 from uw_restore_ros.engine.cpu_kernels import shrink
 from uw_restore_train.data import lessons
@@ -33,8 +32,6 @@ class PyramidStage(Stage):
         super().__init__(model, settings, run)
         self.settings, self.library = settings, library
         self.maps, self.size = model.maps, model.size
-        rng, count = np.random.default_rng([run.seed, 3]), min(settings.steps, 64)
-        self.aside = default_collate([self._drawn(rng, library.aside) for _ in range(count)])
 
     def draw(self, rng: np.random.Generator) -> Sample:
         return self._drawn(rng, self.library)
@@ -65,5 +62,6 @@ class PyramidStage(Stage):
         return {"fused": error(fused, 2 * self.size), "scales": self.settings.scale_loss * each}
 
     def scores(self) -> dict[str, float]:
-        aside = {name: images.to(self.device) for name, images in self.aside.items()}
+        count = min(self.settings.steps, 64)
+        aside = self.fixed_batch(lambda rng: self._drawn(rng, self.library.aside), count)
         return loss_scores({"fused": self.losses(aside)["fused"]})

@@ -1,5 +1,6 @@
 """Fit the colour to a user's own pairs, and hold it still under lamps and in empty water."""
 
+import logging
 from copy import deepcopy
 
 import numpy as np
@@ -27,6 +28,8 @@ from uw_restore_train.stages.water import (
 HAZARDS = 0.2  # share of the samples
 VARIETY = 0.25
 HASTE = 10  # references are a far steadier guide than a critic, so the rate can be higher
+
+log = logging.getLogger(__name__)
 
 
 class RetouchStage(PreparedStage):
@@ -66,6 +69,14 @@ class RetouchStage(PreparedStage):
         unseen = prepared(plain, read, min(settings.lessons, 128), run)
         super().__init__(model.water, settings, run, samples, unseen)
         self.settings, self.weights = settings, WaterSettings(clipping=settings.clipping)
+
+    def on_train_start(self) -> None:
+        if not self.best:  # the starting model may suit the references already
+            self.judge(0)
+
+    def on_train_end(self) -> None:
+        if self.best.get("epoch") == 0:
+            log.warning("No epoch came nearer to the references kept aside, so nothing is changed.")
 
     def rates(self) -> Rates:
         return [(self.network, HASTE * self.settings.rate)]

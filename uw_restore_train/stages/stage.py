@@ -18,7 +18,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, Dataset, default_collate
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
@@ -118,6 +118,12 @@ class Stage(lightning.LightningModule):
         """Figures on data kept aside. The epoch with the highest `score` is the stage's result."""
         raise NotImplementedError
 
+    def fixed_batch(self, draw: Callable[[np.random.Generator], Sample], count: int) -> Sample:
+        """The same `count` samples at each call, on the device, to take scores on."""
+        draws = Draws(draw, [self.run.seed, self.schedule.epochs], count)  # which no epoch has
+        batch = default_collate([draws[index] for index in range(count)])
+        return {name: values.to(self.device) for name, values in batch.items()}
+
     def rates(self) -> Rates:
         """The learning rate of each part of the network."""
         return [(self.network, self.schedule.rate)]
@@ -165,16 +171,20 @@ class Stage(lightning.LightningModule):
             return
         # The first process's progress bar is waiting for the others' share of the epoch's losses.
         _ = self.trainer.callback_metrics
+        self.log_dict(self.judge(done), prog_bar=True, sync_dist=True)
+
+    def judge(self, epoch: int) -> dict[str, float]:
+        """Return the scores, and keep the weights if they are the best so far."""
         self.network.eval()
         with torch.no_grad():
             scores = self.trainer.strategy.broadcast(self.scores())  # so that all choose alike
         self.network.train()
-        self.log_dict(scores, prog_bar=True, sync_dist=True)
         weights = {key: value.cpu().clone() for key, value in self.network.state_dict().items()}
         sound = all(value.isfinite().all() for value in weights.values())
         if sound and scores["score"] >= self.best.get("score", -math.inf):
             figures = {name: float(value) for name, value in scores.items()}
-            self.best = {"epoch": done, **figures, "weights": weights}
+            self.best = {"epoch": epoch, **figures, "weights": weights}
+        return scores
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["best"] = self.best
