@@ -22,10 +22,10 @@ class Faulty:
         self.name, self.real = name, open_cpu(model, threads)
 
     def run(self, job):
-        result = self.real.run(job)
+        outputs, seconds = self.real.run(job)
         if (SWITCHES / self.name).exists():
             raise OSError(f"{self.name} fell off the bus")
-        return result
+        return outputs, seconds | {"pretended": float(self.name == "cpu")}  # so auto takes TensorRT
 
 
 for name in ("tensorrt", "cpu"):

@@ -1,6 +1,5 @@
-"""Finding which library failed to import and why, and sparing one that is not needed."""
+"""Finding which library failed to import, and why."""
 
-import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -35,11 +34,6 @@ def failed_import(error: BaseException) -> LibraryError | None:
     through = "" if first == last else f", as it fails on {last}"
     cause = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
     return LibraryError(f"{first} cannot be imported{through} ({cause}).", name=last)
-
-
-def spare_scipy() -> None:
-    """Numba would load SciPy, which takes 25 MB, only to learn whether BLAS is at hand."""
-    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
 
 
 def _package_of(file: Path) -> str:

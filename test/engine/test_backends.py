@@ -5,7 +5,7 @@ import pytest
 from pictures import dive
 
 from uw_restore_ros import RestoreError, Restorer
-from uw_restore_ros.engine.backends import GPU_BACKENDS
+from uw_restore_ros.engine.backends import GPU_BACKENDS, best_of
 
 HAS_GPU = shutil.which("nvidia-smi") is not None
 
@@ -22,6 +22,16 @@ def test_auto_says_what_it_passed_over():
 def test_a_named_back_end_never_falls_back(name):
     with pytest.raises(RestoreError, match=f"^{name} cannot run: "):
         Restorer(backend=name)
+
+
+@pytest.mark.parametrize(
+    ("tensorrt", "cuda", "chosen"), [(2, 1, "tensorrt"), (5, 4, "cuda"), (5, 6, "cpu")]
+)
+def test_auto_takes_a_gpu_only_if_it_is_no_slower(tensorrt, cuda, chosen):
+    seconds = {"tensorrt": tensorrt / 1000, "cuda": cuda / 1000, "cpu": 0.004}
+    _, name, reason = best_of(str, seconds.get)
+    assert name == chosen
+    assert ("tensorrt takes 5.0 ms for a 1080p frame, and cpu 4.0" in reason) == (tensorrt == 5)
 
 
 def test_an_unknown_back_end_lists_the_known_ones():

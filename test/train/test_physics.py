@@ -77,11 +77,11 @@ def test_the_render_kernel_follows_pytorch(height, width, rows, columns):
     gain, offset = 3 * torch.rand(1, 3, rows, columns), -torch.rand(1, 3, rows, columns)
     curve = tone_curve(torch.rand(1, 3, 8).sort().values)
     grade = Grade(gain, offset, torch.eye(3) + 0.2 * torch.randn(1, 3, 3), curve)
-    maps, out = torch.cat([gain, offset], 1)[0].numpy(), np.zeros((height, 3 * width), np.uint8)
+    maps, out = torch.cat([gain, offset], 1)[0].numpy(), np.zeros_like(frame)
     colour = torch.cat([grade.matrix.flatten(), curve.flatten()]).numpy()
-    cpu_kernels.render(cpu_kernels.rows_of(frame), maps, colour, black, 1, 255, out, 0, height)
+    cpu_kernels.render(frame, {"maps": maps, "colour": colour, "black": [black]}, 1, out, 0, height)
     expected = to_image(render(to_tensor(frame)[None], grade, black)[0])
-    assert cv2.absdiff(out.reshape(frame.shape), expected).max() <= 1
+    assert cv2.absdiff(out, expected).max() <= 1
 
 
 def test_shrinking_by_four_is_an_area_mean():

@@ -17,6 +17,7 @@ class Task:
     out: np.ndarray | None  # like frame; None skips the render
     feeds: Tensors  # the graph's inputs but for the thumbnail
     strength: float = 1.0
+    earlier: Tensors | None = None  # outputs to use again, in place of an estimate
 
 
 class Backend(Protocol):

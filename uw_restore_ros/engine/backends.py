@@ -1,9 +1,13 @@
 """Choosing a back end, and checking it before it is trusted with a frame."""
 
 import ctypes
+import math
 import sys
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from uw_restore_ros.engine.backend import Backend, Task, feeds
@@ -13,6 +17,9 @@ from uw_restore_ros.imports import failed_import
 
 CHECK_LEVELS = 4  # room for a GPU's TF32 arithmetic
 CHECK_RUNS = 3  # a CUDA graph is first run, then captured, then replayed
+TIMED_RUNS = 5
+
+Opened = TypeVar("Opened")
 
 
 def _require_driver() -> None:
@@ -57,25 +64,62 @@ GPU_BACKENDS = BACKENDS[:-1]
 
 def open_backend(name: str, model: Model, threads: int) -> tuple[Backend, str, str]:
     """Return a back end that passed its self-check, its name, and why it was chosen."""
-    if name != "auto" and name not in BACKENDS:
+    if name == "auto":
+        return _best(model, threads)
+    if name not in BACKENDS:
         raise RestoreError(f"There is no back end {name!r}. Use auto, {', '.join(BACKENDS)}.")
+    try:
+        backend = _OPENERS[name](model, threads)
+        self_check(backend, model)
+    except Exception as error:  # drivers and runtimes raise whatever they like
+        why = str(failed_import(error) or error).strip().rstrip(".")
+        raise RestoreError(f"{name} cannot run: {why}.") from error
+    return backend, name, f"{name} was asked for and passed its self-check."
+
+
+def best_of(
+    open_one: Callable[[str], Opened], seconds: Callable[[Opened], float]
+) -> tuple[Opened, str, str]:
+    """What `auto` takes: the first GPU back end that is no slower than the CPU, or else the CPU.
+
+    The CPU is opened first, so that it can serve meanwhile. Return the name and the reason too.
+    """
+    opened: dict[str, Opened] = {}
     failures: list[str] = []
-    for candidate in BACKENDS if name == "auto" else (name,):
+    for name in ("cpu", *GPU_BACKENDS):
         try:
-            backend = _OPENERS[candidate](model, threads)
-            self_check(backend, model)
-        except Exception as error:  # drivers and runtimes raise whatever they like
-            why = str(failed_import(error) or error).strip().rstrip(".")
-            failures.append(f"{candidate} cannot run: {why}.")
-            cause = error
-        else:
-            chosen = "is the best that passed" if name == "auto" else "was asked for and passed"
-            return (
-                backend,
-                candidate,
-                " ".join([f"{candidate} {chosen} its self-check.", *failures]),
-            )
-    raise RestoreError(" ".join(failures)) from cause
+            candidate = open_one(name)
+            if opened and (own := seconds(candidate)) > (cpu := seconds(opened["cpu"])):
+                raise RestoreError(
+                    f"{name} takes {own * 1e3:.1f} ms for a 1080p frame, and cpu {cpu * 1e3:.1f}."
+                )
+        except RestoreError as error:
+            failures.append(str(error))
+            cause = error.__cause__
+            continue
+        opened[name] = candidate
+        if name != "cpu":
+            break
+    if not opened:
+        raise RestoreError(" ".join(failures)) from cause
+    name, best = opened.popitem()
+    return best, name, " ".join([f"{name} is the best that passed its self-check.", *failures])
+
+
+def _best(model: Model, threads: int) -> tuple[Backend, str, str]:
+    return best_of(
+        lambda name: open_backend(name, model, threads)[0], partial(frame_seconds, model=model)
+    )
+
+
+def frame_seconds(backend: Backend, model: Model) -> float:
+    """The shortest of a few runs on a 1080p frame."""
+    frame = cv2.resize(model.check[0], (1920, 1080))
+    task = Task(frame, np.empty_like(frame), feeds(model))
+    try:
+        return min(sum(backend.run(task)[1].values()) for _ in range(TIMED_RUNS))
+    except Exception:  # such as a GPU with no room for a frame
+        return math.inf
 
 
 def self_check(backend: Backend, model: Model) -> None:

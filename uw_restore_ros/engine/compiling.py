@@ -15,6 +15,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 
@@ -47,7 +48,8 @@ class _CheckedCache(FunctionCache):
         self._origin = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
     def load_overload(self, signature: tuple, context: Any) -> Any:
-        context.refresh()
+        # Numba would load its whole compiler here: 50 MB that finished code does not need.
+        rtsys.initialize(context)
         key = self._index_key(signature, context.codegen())
         with suppress(Exception):  # a damaged pickle can raise anything
             checksum, code = self._cache_file.load(key)

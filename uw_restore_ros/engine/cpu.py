@@ -1,33 +1,25 @@
 """The `cpu` back end: ONNX Runtime for the estimator, Numba for the pixels."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from time import perf_counter
 
 import numpy as np
 
+from uw_restore_ros.cores import usual_threads
 from uw_restore_ros.engine.backend import Task, Tensors
-from uw_restore_ros.engine.cpu_kernels import peak_of, render, rows_of, shrink
+from uw_restore_ros.engine.cpu_kernels import render, shrink
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
 
-MOST_THREADS = 4  # by default; a vehicle has other work for the rest
 PIXELS_PER_THREAD = 150_000  # below this, waking a thread costs more than it saves
 LARGE_THUMBNAIL = 256  # likewise for the estimator's threads
-
-
-def usable_cores() -> int:
-    """Only Linux tells which cores a process is confined to."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class CpuBackend:
     def __init__(self, model: Model, threads: int) -> None:
         self._model = model
-        self._threads = threads or min(usable_cores(), MOST_THREADS)
+        self._threads = threads or usual_threads()
         self._pool = ThreadPoolExecutor(self._threads, "render")
         onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()
@@ -37,12 +29,13 @@ class CpuBackend:
         self._session = onnxruntime.InferenceSession(model.graph, options, ["CPUExecutionProvider"])
 
     def run(self, task: Task) -> tuple[Tensors, dict[str, float]]:
-        start = perf_counter()
-        thumbnail = shrink(task.frame, self._model.size)[None]
-        shrunk = perf_counter()
-        values = self._session.run(None, {"thumbnail": thumbnail, **task.feeds})
-        outputs = dict(zip(self._model.outputs, values, strict=True))
-        estimated = perf_counter()
+        start = shrunk = estimated = perf_counter()
+        if not (outputs := task.earlier):
+            thumbnail = shrink(task.frame, self._model.size)[None]
+            shrunk = perf_counter()
+            values = self._session.run(None, {"thumbnail": thumbnail, **task.feeds})
+            outputs = dict(zip(self._model.outputs, values, strict=True))
+            estimated = perf_counter()
         if task.out is not None:
             self._render(task, task.out, outputs)
         return outputs, {
@@ -55,8 +48,7 @@ class CpuBackend:
         height, width = out.shape[:2]
         count = max(1, min(self._threads, height * width // PIXELS_PER_THREAD))
         own, *others = pairwise(height * band // count for band in range(count + 1))
-        grade = outputs["maps"], outputs["colour"], outputs.get("black", (0,))[0]
-        shared = (rows_of(task.frame), *grade, task.strength, peak_of(out), rows_of(out))
+        shared = task.frame, outputs, task.strength, out
         bands = [self._pool.submit(render, *shared, *rows) for rows in others]
         render(*shared, *own)
         for band in bands:

@@ -9,16 +9,12 @@ from numba import types
 from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy import float32, int32
 
+from uw_restore_ros.engine.backend import Tensors
 from uw_restore_ros.engine.compiling import kernel
-from uw_restore_ros.engine.pixels import (
-    COLOUR_SIZE,
-    SAMPLES,
-    map_position,
-    mix,
-    sample_position,
-    shade,
-)
+from uw_restore_ros.engine.pixels import COLOUR_SIZE, map_position, mix, shade
 
+SAMPLES = 4  # per side of a thumbnail cell; a fixed count keeps the cost free of the frame's size
+_LANES = 16  # float32 values in a cache line, and in the widest vector
 _FRAMES = [types.Array(level, 2, "C", readonly=True) for level in (types.uint8, types.uint16)]
 _F4 = types.float32
 
@@ -38,43 +34,75 @@ def shrink(bgr: np.ndarray, size: int) -> np.ndarray:
     return _shrink(rows_of(bgr), size, peak_of(bgr))
 
 
+def render(
+    bgr: np.ndarray, outputs: Tensors, strength: float, out: np.ndarray, first: int, last: int
+) -> None:
+    """Shade rows `first` to `last` into `out`, as an estimator's `outputs` say."""
+    grade = outputs["maps"], outputs["colour"], outputs.get("black", (0,))[0]
+    _render(rows_of(bgr), *grade, strength, peak_of(out), rows_of(out), first, last)
+
+
+@kernel()
+def _sample_position(sample: int, cells: int, length: int) -> int:
+    """The pixel under the centre of a sample, along a side of `length` pixels and `cells` cells."""
+    return (2 * sample + 1) * length // (2 * SAMPLES * cells)
+
+
 @kernel([(frame, types.intp, _F4) for frame in _FRAMES])
 def _shrink(frame: np.ndarray, size: int, peak: float32) -> np.ndarray:
-    height, width = frame.shape[0], frame.shape[1] // 3
-    thumbnail = np.zeros((3, size, size), float32)
+    height, values = frame.shape
+    thumbnail = np.empty((3, size, size), float32)
     starts = np.empty(size * SAMPLES, np.uint32)  # unsigned indices need no wrap-around check
     for sample in range(size * SAMPLES):
-        starts[sample] = 3 * sample_position(sample, size, width)
+        starts[sample] = 3 * _sample_position(sample, size, values // 3)
     scale = float32(1) / (peak * float32(SAMPLES * SAMPLES))
-    for line in range(size * SAMPLES):
-        row, y = frame[sample_position(line, size, height)], line // SAMPLES
+    sums = np.empty(values, int32)
+    for y in range(size):
+        # Adding whole rows, in vectors, costs less than picking their samples one by one.
+        first = frame[_sample_position(SAMPLES * y, size, height)]
+        second = frame[_sample_position(SAMPLES * y + 1, size, height)]
+        third = frame[_sample_position(SAMPLES * y + 2, size, height)]
+        fourth = frame[_sample_position(SAMPLES * y + 3, size, height)]
+        for x in range(values):
+            sums[x] = first[x] + second[x] + third[x] + fourth[x]
         for x in range(size):
             b = g = r = 0
             for sample in range(SAMPLES):
                 start = starts[x * SAMPLES + sample]
-                b += row[start]
-                g += row[start + np.uint32(1)]
-                r += row[start + np.uint32(2)]
-            thumbnail[0, y, x] += float32(b) * scale
-            thumbnail[1, y, x] += float32(g) * scale
-            thumbnail[2, y, x] += float32(r) * scale
+                b += sums[start]
+                g += sums[start + np.uint32(1)]
+                r += sums[start + np.uint32(2)]
+            thumbnail[0, y, x] = float32(b) * scale
+            thumbnail[1, y, x] = float32(g) * scale
+            thumbnail[2, y, x] = float32(r) * scale
     return thumbnail
 
 
 @kernel()
-def _widen(cells: np.ndarray, taps: np.ndarray, weights: np.ndarray, wide: np.ndarray) -> None:
-    for plane in range(6):
-        source, target = cells[plane], wide[plane]
-        for x in range(len(weights)):
-            target[x] = mix(source[taps[0, x]], source[taps[1, x]], weights[x])
+def _widen(
+    above: np.ndarray,
+    below: np.ndarray,
+    scale: float32,
+    starts: np.ndarray,
+    weights: np.ndarray,
+    wide: np.ndarray,
+    slope: np.ndarray,
+) -> None:
+    """Enlarge a row of a map to `wide`, and its difference from the row below to `slope`."""
+    for cell in range(len(above)):
+        after = min(cell + 1, len(above) - 1)
+        left, right = scale * above[cell], scale * above[after]
+        left_slope, right_slope = scale * below[cell] - left, scale * below[after] - right
+        for x in range(starts[cell], starts[cell + 1]):
+            wide[x] = mix(left, right, weights[x])
+            slope[x] = mix(left_slope, right_slope, weights[x])
 
 
 @kernel()
 def _render_row(
     row: np.ndarray,
-    above: np.ndarray,
-    below: np.ndarray,
-    weight: float32,
+    wide: np.ndarray,
+    down: float32,
     colour: tuple,
     black: float32,
     strength: float32,
@@ -82,18 +110,18 @@ def _render_row(
     out: np.ndarray,
 ) -> None:
     # Straight-line code over contiguous rows, so that LLVM vectorises it.
-    for x in range(above.shape[1]):
+    for x in range(len(row) // 3):
         b, g, r = shade(
             (float32(row[3 * x]), float32(row[3 * x + 1]), float32(row[3 * x + 2])),
             (
-                mix(above[0, x], below[0, x], weight),
-                mix(above[1, x], below[1, x], weight),
-                mix(above[2, x], below[2, x], weight),
+                wide[0, x] + down * wide[6, x],
+                wide[1, x] + down * wide[7, x],
+                wide[2, x] + down * wide[8, x],
             ),
             (
-                mix(above[3, x], below[3, x], weight),
-                mix(above[4, x], below[4, x], weight),
-                mix(above[5, x], below[5, x], weight),
+                wide[3, x] + down * wide[9, x],
+                wide[4, x] + down * wide[10, x],
+                wide[5, x] + down * wide[11, x],
             ),
             colour,
             black,
@@ -109,7 +137,7 @@ def _render_row(
         for frame in _FRAMES
     ]
 )
-def render(
+def _render(
     frame: np.ndarray,
     maps: np.ndarray,
     colour: np.ndarray,
@@ -120,21 +148,24 @@ def render(
     first: int,
     last: int,
 ) -> None:
-    """Shade rows `first` to `last` into `out`; `maps` is (6, h, w): gain, then offset."""
     height, width = frame.shape[0], frame.shape[1] // 3
     constants = to_fixed_tuple(colour, COLOUR_SIZE)  # a tuple cannot alias `out`
-    taps, weights = np.empty((2, width), np.uint32), np.empty(width, float32)
+    starts, weights = np.zeros(maps.shape[2] + 1, np.uint64), np.empty(width, float32)
     for x in range(width):
-        taps[0, x], taps[1, x], weights[x] = map_position(x, width, maps.shape[2])
-    above, below = np.empty((6, width), float32), np.empty((6, width), float32)
-    widened = -2
+        cell, _, weights[x] = map_position(x, width, maps.shape[2])
+        starts[cell + 1] = x + 1
+    for cell in range(maps.shape[2]):  # in a small frame, some cells have no pixel
+        starts[cell + 1] = max(starts[cell], starts[cell + 1])
+    # Rows that start on a cache line are read faster.
+    pitch = -(-width // _LANES) * _LANES
+    room = np.empty(12 * pitch + _LANES, float32)
+    spare = _LANES - np.intp(room.ctypes.data) // room.itemsize % _LANES
+    wide, widened = room[spare : spare + 12 * pitch].reshape(12, pitch), -1
     for y in range(first, last):
-        top, bottom, weight = map_position(y, height, maps.shape[1])
-        if top != widened:
-            if top == widened + 1:
-                above, below = below, above
-            else:
-                _widen(maps[:, top], taps, weights, above)
-            _widen(maps[:, bottom], taps, weights, below)
-            widened = top
-        _render_row(frame[y], above, below, weight, constants, black, strength, peak, out[y])
+        top, bottom, down = map_position(y, height, maps.shape[1])
+        for plane in range(6 * (top != widened)):
+            scale = float32(1) / peak if plane < 3 else float32(1)
+            above, below = maps[plane, top], maps[plane, bottom]
+            _widen(above, below, scale, starts, weights, wide[plane], wide[6 + plane])
+        widened = top
+        _render_row(frame[y], wide, down, constants, black, strength, peak, out[y])

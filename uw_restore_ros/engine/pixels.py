@@ -9,19 +9,12 @@ from typing import Any
 from numba.extending import register_jitable
 from numpy import float32
 
-SAMPLES = 4  # per side of a thumbnail cell; a fixed count keeps the cost free of the frame's size
 CURVE_TERMS = 8
 COLOUR_SIZE = 9 + 3 * CURVE_TERMS  # the matrix by rows, then each channel's curve from x^0 up
 BLACK_EDGE = float32(4)  # restoration sets in over the last quarter below `black`
 TINY = float32(1e-6)
 
 Colour = tuple[float32, float32, float32]
-
-
-@register_jitable
-def sample_position(sample: int, cells: int, length: int) -> int:
-    """The pixel under the centre of a sample, along a side of `length` pixels and `cells` cells."""
-    return (2 * sample + 1) * length // (2 * SAMPLES * cells)
 
 
 @register_jitable
@@ -62,16 +55,18 @@ def shade(
 ) -> Colour:
     """`curve(matrix @ (gain * pixel + offset))` at `strength`, in levels, plus a half to round.
 
+    `pixel` is in levels, and `gain` is for one level.
     What is darker than `black`, such as a bar, is in front of the water and stays as it is.
     """
-    scale = float32(1) / peak
-    darkness = (black - max(pixel[0], pixel[1], pixel[2]) * scale) * (BLACK_EDGE / (black + TINY))
+    edge = BLACK_EDGE / (black + TINY)
+    darkness = black * edge - max(pixel[0], pixel[1], pixel[2]) * (edge / peak)
     strength -= strength * min(max(darkness, float32(0)), float32(1))
-    b = gain[0] * (pixel[0] * scale) + offset[0]
-    g = gain[1] * (pixel[1] * scale) + offset[1]
-    r = gain[2] * (pixel[2] * scale) + offset[2]
+    b = gain[0] * pixel[0] + offset[0]
+    g = gain[1] * pixel[1] + offset[1]
+    r = gain[2] * pixel[2] + offset[2]
+    kept, span = float32(1) - strength, strength * peak
     return (
-        mix(pixel[0], peak * _graded(colour, 0, b, g, r), strength) + float32(0.5),
-        mix(pixel[1], peak * _graded(colour, 1, b, g, r), strength) + float32(0.5),
-        mix(pixel[2], peak * _graded(colour, 2, b, g, r), strength) + float32(0.5),
+        span * _graded(colour, 0, b, g, r) + (kept * pixel[0] + float32(0.5)),
+        span * _graded(colour, 1, b, g, r) + (kept * pixel[1] + float32(0.5)),
+        span * _graded(colour, 2, b, g, r) + (kept * pixel[2] + float32(0.5)),
     )

@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from uw_restore_ros.engine.backend import Task, Tensors, blank_state, feeds
-from uw_restore_ros.engine.backends import open_backend
+from uw_restore_ros.engine.backends import frame_seconds, open_backend
 from uw_restore_ros.engine.known import Known
 from uw_restore_ros.engine.mask import scene_cells
 from uw_restore_ros.engine.model import Model, load_model
+from uw_restore_ros.engine.recent import Recent, View
 from uw_restore_ros.engine.result import Result
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_STILL_PIXELS
@@ -92,7 +93,7 @@ class Restorer:
         if value is not None:
             self._require_findings("mask")
             cells = scene_cells(value, self.model.inputs["mask"])
-        self._mask, self._scene_cells = value, cells
+        self._mask, self._scene_cells, self._recent = value, cells, Recent()
 
     @property
     def water(self) -> np.ndarray | None:
@@ -113,10 +114,15 @@ class Restorer:
                 "Use the shipped hybrur-rt, or a model trained with this release."
             )
 
+    def frame_seconds(self) -> float:
+        """Time the back end on a 1080p still."""
+        return frame_seconds(self._backend, self.model)
+
     def reset(self) -> None:
         """Forget the stream so far."""
         self._state = blank_state(self.model)
-        self._stamp: float | None = None
+        self._stamp: float | None = None  # of the last estimate
+        self._recent = Recent()
 
     def restore(
         self,
@@ -147,13 +153,20 @@ class Restorer:
         if known is not None and not self.model.has_depth:
             raise RestoreError(f"{self.model.name} gives no depth, so it has no use for known.")
         known = None if known is None else Known.of(known)
-        task = Task(frame, target, self._feeds(stamp, water, known), self._strength)
-        outputs, seconds = self._run(task)
-        if stamp is not None:
-            self._state, self._stamp = outputs["next_state"], stamp
+        view = None
+        if stamp is not None and self._smoothing and known is None:
+            view = View.of(frame, stamp, self._clarity, water)
+        if view and (earlier := self._recent.outputs_for(view)):
+            outputs, seconds = self._backend.run(Task(frame, target, {}, self._strength, earlier))
+        else:
+            task = Task(frame, target, self._feeds(stamp, water, known), self._strength)
+            outputs, seconds = self._run(task)
+            if stamp is not None:
+                self._state, self._stamp = outputs["next_state"], stamp
+                self._recent.keep(view, outputs)
         if grey and render:
             cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY, image)
-        return Result(image, seconds, outputs, (bgr.shape[1], bgr.shape[0]), task.strength, known)
+        return Result(image, seconds, outputs, (bgr.shape[1], bgr.shape[0]), self._strength, known)
 
     def survey(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """Return one estimate of the water, the median over `images`, so that they match."""

@@ -1,12 +1,12 @@
 """The restored picture as H.264, encoded once for every place that it is sent to."""
 
-import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from uw_restore_ros.cores import usual_threads
 from uw_restore_ros.live.ends import Level, Remark
 from uw_restore_ros.live.inbox import Frame
 from uw_restore_ros.live.settings import Settings
@@ -17,7 +17,6 @@ from uw_restore_ros.media.streams.encoder import LiveEncoder, Quality
 from uw_restore_ros.media.streams.sender import Sender
 
 _CRF = 20
-_MOST_THREADS = 4
 _FAREWELLS = 4  # frames, since a player may hold back the last few
 
 
@@ -70,7 +69,7 @@ class StreamOutput:
 
     def _send(self, shot: Shot) -> None:
         settings = self._settings
-        threads = settings.threads or min(os.cpu_count() or 1, _MOST_THREADS)
+        threads = settings.threads or usual_threads()
         quality = Quality(round(settings.stream_out_bitrate * 1e6), _CRF, threads)
         try:
             bgr = narrowed(shot.bgr, settings.stream_out_max_width)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uw_restore_ros import RestoreError, Restorer, Result
-from uw_restore_ros.engine.backends import GPU_BACKENDS
+from uw_restore_ros.engine.backends import best_of
 from uw_restore_ros.engine.model import Model, load_model
 from uw_restore_ros.engine.water_file import read_water
 from uw_restore_ros.live.canvas import restore_onto
@@ -144,23 +144,19 @@ class Supervisor:
         model = load_model(choice.model)
         if self._water_file:
             read_water(self._water_file, model)  # or each back end would be blamed for it
-        restorers: list[Restorer] = []
-        failures: list[str] = []
-        for backend in ("cpu", *GPU_BACKENDS):
+        stand_in: list[Restorer] = []
+
+        def open_one(backend: str) -> Restorer:
             if request is not self._latest:
-                return
-            try:
-                restorers = [self._open(model, backend, choice), *restorers]
-            except RestoreError as error:
-                failures.append(str(error))
-                continue
-            if backend != "cpu":
-                break
-            self._use(restorers, "Serving while GPU back ends are tried.", choice, request)
-        if not restorers:
-            raise RestoreError(" ".join(failures))
-        best = f"{restorers[0].backend} is the best that passed its self-check."
-        self._use(restorers, " ".join([best, *failures]), choice, request)
+                raise RestoreError("Another choice has overtaken this one.")
+            restorer = self._open(model, backend, choice)
+            if backend == "cpu":
+                stand_in.append(restorer)
+                self._use([restorer], "Serving while GPU back ends are tried.", choice, request)
+            return restorer
+
+        best, _, reason = best_of(open_one, Restorer.frame_seconds)
+        self._use([best, *(each for each in stand_in if each is not best)], reason, choice, request)
 
     def _use(
         self, restorers: list[Restorer], reason: str, choice: Choice, request: threading.Event

@@ -9,7 +9,6 @@ from contextlib import suppress
 from types import FrameType
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.imports import spare_scipy
 from uw_restore_ros.ros.arguments import CANNOT_START, CRASHED, refuse_strays, without_secrets
 from uw_restore_ros.ros.environment import tune_this_process
 
@@ -20,7 +19,6 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the node until interrupted. `arguments` stands in for `sys.argv`."""
     interrupt_once()
     tune_this_process()
-    spare_scipy()
     status = 0
     try:
         with suppress(KeyboardInterrupt):

@@ -11,24 +11,20 @@ import pytest
 pytest.importorskip("numba_cuda")
 
 
-def test_both_kernels_compile_for_a_jetson_orin(monkeypatch):
+def test_the_kernel_compiles_for_a_jetson_orin(monkeypatch):
     from numba import cuda, types
 
-    from uw_restore_ros.engine.gpu.device import render_kernel, shrink_kernel
+    from uw_restore_ros.engine.gpu.device import render_kernel
 
     # Numba asks the driver which GPU to compile helpers for, even when told.
     orin = SimpleNamespace(compute_capability=(8, 7))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: orin)
     real = types.float32
     for level in (types.uint8, types.uint16):
-        frame = level[:, ::1]
-        for kernel, signature in (
-            (shrink_kernel, (frame, types.int64, real, real[::1])),
-            (render_kernel, (frame, real[:, :, ::1], real[::1], real[::1], real, real)),
-        ):
-            ptx, _ = cuda.compile_ptx(kernel.py_func, signature, cc=(8, 7), fastmath=True)
-            assert ".entry" in ptx
-            assert ".f64" not in ptx  # an Orin runs double precision 32 times slower
+        signature = level[:, ::1], real[:, :, ::1], real[::1], real[::1], real, real
+        ptx, _ = cuda.compile_ptx(render_kernel.py_func, signature, cc=(8, 7), fastmath=True)
+        assert ".entry" in ptx
+        assert ".f64" not in ptx  # an Orin runs double precision 32 times slower
 
 
 def test_the_pipeline_matches_the_cpu_in_the_simulator():
@@ -56,7 +52,7 @@ def compare_in_the_simulator():
 
         return estimate
 
-    model = load_model("hybrur-paper")  # its thumbnail is small, and the simulator is slow
+    model = load_model("hybrur-rt")
     backends, state = (GpuBackend(model, estimator), CpuBackend(model, 1)), blank_state(model)
     picture = model.check[0]
     for frame, blend in ((picture[:21, :35].copy(), 1), (picture[9:20] * np.uint16(257), 0.1)):
@@ -70,6 +66,11 @@ def compare_in_the_simulator():
         )
         assert all(np.allclose(ours[name], theirs[name], atol=1e-3) for name in theirs)
         state = ours["next_state"]
+
+    again = np.zeros_like(frame)
+    backends[0].run(Task(255 - picture, None, feeds(model)))
+    backends[0].run(Task(frame, again, {}, 0.8, earlier=ours))
+    assert np.array_equal(again, tasks[0].out)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The only importer of the CUDA library: buffers, a stream, and the two kernels."""
+"""The only importer of the CUDA library: buffers, streams and the render kernel."""
 
 import warnings
 from importlib.util import find_spec
@@ -9,33 +9,14 @@ from numba.extending import register_jitable
 from numpy import float32, int32
 
 from uw_restore_ros.engine.backend import Tensors
-from uw_restore_ros.engine.pixels import SAMPLES, map_position, mix, sample_position, shade
+from uw_restore_ros.engine.cpu_kernels import peak_of, rows_of
+from uw_restore_ros.engine.pixels import map_position, mix, shade
 from uw_restore_ros.errors import RestoreError
 
 BLOCK = (32, 8)
 
-# A thumbnail cannot fill a large GPU, which is as intended.
+# A small frame cannot fill a large GPU.
 warnings.filterwarnings("ignore", "Grid size .* will likely result in GPU under-utilization")
-
-
-@cuda.jit(fastmath=True)
-def shrink_kernel(frame: np.ndarray, size: int, peak: float32, thumbnail: np.ndarray) -> None:
-    x, y = cuda.grid(2)
-    if x >= size or y >= size:
-        return
-    b = g = r = float32(0)
-    for line in range(y * SAMPLES, (y + 1) * SAMPLES):
-        row = sample_position(line, size, frame.shape[0])
-        for sample in range(x * SAMPLES, (x + 1) * SAMPLES):
-            start = 3 * sample_position(sample, size, frame.shape[1] // 3)
-            b += float32(frame[row, start])
-            g += float32(frame[row, start + 1])
-            r += float32(frame[row, start + 2])
-    scale = float32(1) / (peak * float32(SAMPLES * SAMPLES))
-    cell = y * size + x
-    thumbnail[cell] = b * scale
-    thumbnail[size * size + cell] = g * scale
-    thumbnail[2 * size * size + cell] = r * scale
 
 
 @register_jitable
@@ -60,9 +41,10 @@ def render_kernel(
     if x >= width or y >= height:
         return
     at = map_position(y, height, maps.shape[1]), map_position(x, width, maps.shape[2])
+    blue, green, red = _enlarged(maps, 0, *at), _enlarged(maps, 1, *at), _enlarged(maps, 2, *at)
     b, g, r = shade(
         (float32(frame[y, 3 * x]), float32(frame[y, 3 * x + 1]), float32(frame[y, 3 * x + 2])),
-        (_enlarged(maps, 0, *at), _enlarged(maps, 1, *at), _enlarged(maps, 2, *at)),
+        (blue / peak, green / peak, red / peak),
         (_enlarged(maps, 3, *at), _enlarged(maps, 4, *at), _enlarged(maps, 5, *at)),
         colour,
         black[0],
@@ -88,14 +70,15 @@ class Buffer:
 
 
 class Device:
-    """The first visible GPU, and a stream on it."""
+    """The first visible GPU, with one stream for the work and one to upload the frame."""
 
     def __init__(self) -> None:
         if not find_spec("numba_cuda"):  # Numba's own, older CUDA target lacks what is used here
             raise RestoreError("numba-cuda is missing; install the cuda12 or cuda13 extra")
         if not cuda.is_available():
             raise RestoreError("no NVIDIA GPU was found; check the driver with nvidia-smi")
-        self.stream = cuda.stream()
+        self.stream, self._uploads = cuda.stream(), cuda.stream()
+        self._frame = cuda.device_array((1, 3), np.uint8, stream=self._uploads)
 
     @property
     def name(self) -> str:
@@ -116,21 +99,18 @@ class Device:
         """Make the GPU's context current on the calling thread."""
         cuda.current_context()
 
-    def shrink(self, frame: Buffer, size: int, peak: float32, thumbnail: np.ndarray) -> None:
-        shrink_kernel[_grid(size, size), BLOCK, self.stream](frame.device, size, peak, thumbnail)
+    def render(self, bgr: np.ndarray, tensors: Tensors, strength: float, out: np.ndarray) -> None:
+        """Upload `bgr` beside what is queued, shade it after that, and queue its way to `out`.
 
-    def render(self, frame: Buffer, tensors: Tensors, strength: float, peak: float32) -> None:
-        height, values = frame.host.shape
-        launch = render_kernel[_grid(values // 3, height), BLOCK, self.stream]
-        launch(
-            frame.device,
-            tensors["maps"],
-            tensors["colour"],
-            tensors["black"],
-            float32(strength),
-            peak,
-        )
-
-
-def _grid(width: int, height: int) -> tuple[int, int]:
-    return -(-width // BLOCK[0]), -(-height // BLOCK[1])
+        Neither array is pinned: the driver stages them in pieces, while the last piece travels.
+        """
+        rows = rows_of(bgr)
+        if (rows.shape, rows.dtype) != (self._frame.shape, self._frame.dtype):
+            self._frame = cuda.device_array(rows.shape, rows.dtype, stream=self._uploads)
+        self._frame.copy_to_device(rows, stream=self._uploads)
+        self._uploads.synchronize()
+        grid = -(-bgr.shape[1] // BLOCK[0]), -(-bgr.shape[0] // BLOCK[1])
+        grade = tensors["maps"], tensors["colour"], tensors["black"]
+        launch = render_kernel[grid, BLOCK, self.stream]
+        launch(self._frame, *grade, float32(strength), peak_of(out))
+        self._frame.copy_to_host(rows_of(out), stream=self.stream)

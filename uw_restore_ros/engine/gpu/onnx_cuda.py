@@ -22,6 +22,8 @@ class OnnxCudaEstimator:
         self._session.disable_fallback()
         if PROVIDER not in self._session.get_providers():
             raise RestoreError("ONNX Runtime could not load CUDA and cuDNN; see its log above")
+        self._options = onnxruntime.RunOptions()  # only queue it, so the frame can go up meanwhile
+        self._options.add_run_config_entry("disable_synchronize_execution_providers", "1")
         self._binding = self._session.io_binding()
         for bind, shapes in (
             (self._binding.bind_input, model.inputs),
@@ -31,4 +33,4 @@ class OnnxCudaEstimator:
                 bind(name, "cuda", 0, np.float32, shape, device.address(tensors[name]))
 
     def __call__(self) -> None:
-        self._session.run_with_iobinding(self._binding)
+        self._session.run_with_iobinding(self._binding, self._options)

@@ -1,6 +1,5 @@
 """What the machine is, and how much of it a process uses."""
 
-import os
 import platform
 import re
 import threading
@@ -13,6 +12,8 @@ from typing import Any
 
 import psutil
 import pynvml
+
+from uw_restore_ros.cores import usable_cores
 
 # A Jetson's GPU answers no NVML usage query. This file holds its load in thousandths.
 JETSON_LOAD = Path("/sys/devices/platform/gpu.0/load")
@@ -36,9 +37,7 @@ def describe_machine() -> dict[str, Any]:
     return {
         "board": JETSON_MODEL.read_text().rstrip("\0") if JETSON_MODEL.exists() else None,
         "cpu": next(names, platform.processor() or platform.machine()),
-        "cores": len(os.sched_getaffinity(0))
-        if hasattr(os, "sched_getaffinity")
-        else os.cpu_count(),
+        "cores": usable_cores(),
         "memory_mb": round(psutil.virtual_memory().total / 1e6),
         "gpu": pynvml.nvmlDeviceGetName(_gpu()) if _gpu() else None,
         "python": platform.python_version(),

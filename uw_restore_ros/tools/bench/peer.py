@@ -1,6 +1,5 @@
 """Someone else's image-to-image ONNX model, run as favourably as ONNX Runtime allows."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from uw_restore_ros.cores import usable_cores
 from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
 from uw_restore_ros.errors import RestoreError
 
@@ -20,7 +20,7 @@ class Peer:
         """`backend` is cpu or cuda. `threads=0` takes every core that this process may use."""
         onnxruntime = import_onnxruntime()
         options, provider = onnxruntime.SessionOptions(), _PROVIDERS[backend]
-        options.intra_op_num_threads = threads or len(os.sched_getaffinity(0))
+        options.intra_op_num_threads = threads or usable_cores()
         # Its threads may spin while it runs, but not on into the next contender's turn.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 4  # errors are raised too

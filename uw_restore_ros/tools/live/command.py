@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.imports import spare_scipy
 from uw_restore_ros.live.settings import SETTINGS, Settings
 from uw_restore_ros.media.streams.address import SIMULATED
 
@@ -69,7 +68,6 @@ def live(
     threads: Annotated[int, _option("threads", _LOOK)] = Settings.threads,
 ) -> None:
     """Restore a live camera for QGroundControl, Cockpit and a browser. Needs no ROS."""
-    spare_scipy()
     from uw_restore_ros.tools.live.run import free_port, run
 
     if web and no_web:
