@@ -89,6 +89,11 @@ def _power(base: FLOAT, exponent: FLOAT | float) -> FLOAT:
     return ops.Exp(ops.Mul(ops.Log(base), exponent))
 
 
+def _gelu(x: FLOAT, approximate: str = "none") -> FLOAT:
+    """In the order that ONNX Runtime fuses into one pass."""
+    return ops.Mul(ops.Mul(x, ops.Add(ops.Erf(ops.Div(x, 2**0.5)), 1.0)), 0.5)
+
+
 def _graph(estimator: Estimator, picture: np.ndarray, backbone: dict[str, Tensor]) -> ModelProto:
     graph = Graph(estimator, backbone).eval()
     inputs, weights = still_inputs(estimator, picture), list(backbone.values())
@@ -99,7 +104,10 @@ def _graph(estimator: Estimator, picture: np.ndarray, backbone: dict[str, Tensor
         input_names=[*INPUTS[: len(inputs)], *(INPUT + name for name in backbone)],
         output_names=OUTPUTS[: len(graph(inputs, weights))],
         opset_version=OPSET,
-        custom_translation_table=dict.fromkeys(powers, _power),
+        custom_translation_table={
+            **dict.fromkeys(powers, _power),
+            torch.ops.aten.gelu.default: _gelu,
+        },
         verbose=False,
     )
     assert program is not None

@@ -24,11 +24,13 @@ def test_without_ros_the_engine_is_timed_beside_yardsticks_and_peers(tmp_path):
     arguments = f"--model={plain_model.write(tmp_path)}", f"--against={halving}", "--seconds=0.1"
     text, report = bench(tmp_path, *arguments, "--size=64x48", "--size=33x21", without=NO_ROS)
     rows = report["engine"]
-    names = [rows[0]["name"], "frame copy", "NumPy multiply-add", "NumPy with enlarging"]
+    names = ["plain", "plain stills", "frame copy", "CLAHE on Lab"]
+    names += ["NumPy multiply-add", "NumPy with enlarging"]
     assert [row["name"] for row in rows] == [*names, halving.stem, *names]
-    assert [row["size"] for row in rows] == ["64x48"] * 5 + ["33x21"] * 4
-    for row in rows[:5]:
-        assert row["ratio"] == pytest.approx(row["p50_ms"] / rows[0]["p50_ms"]) and row["runs"] >= 3
+    assert [row["size"] for row in rows] == ["64x48"] * 7 + ["33x21"] * 6
+    for row in rows[:7]:
+        assert row["ratio"] == pytest.approx(row["mean_ms"] / rows[0]["mean_ms"])
+        assert row["runs"] >= 3
     assert f"{halving.stem} cannot run at 33x21" in text
 
 

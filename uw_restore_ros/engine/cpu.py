@@ -24,8 +24,8 @@ class CpuBackend:
         onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads if model.size >= LARGE_THUMBNAIL else 1
-        # Spinning threads would take the cores from the render that follows.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Its threads may spin between steps, but not on into the render that follows.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(model.graph, options, ["CPUExecutionProvider"])
 
     def run(self, task: Task) -> tuple[Tensors, dict[str, float]]:

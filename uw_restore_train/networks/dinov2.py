@@ -27,8 +27,11 @@ def tokens(weights: dict[str, Tensor], pixels: Tensor) -> Tensor:
     The weights are an argument, so that an exported graph can leave them out.
     """
 
-    def linear(x: Tensor, name: str) -> Tensor:
-        return functional.linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
+    def linear(x: Tensor, name: str, scale: str = "") -> Tensor:
+        weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+        if scale:  # on the weights, where a runtime multiplies once
+            weight, bias = weight * weights[scale][:, None], bias * weights[scale]
+        return functional.linear(x, weight, bias)
 
     def norm(x: Tensor, name: str) -> Tensor:
         own = weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -48,10 +51,10 @@ def tokens(weights: dict[str, Tensor], pixels: Tensor) -> Tensor:
         y = norm(x, f"{layer}.norm1")
         parts = (f"{layer}.attention.attention.{part}" for part in ("query", "key", "value"))
         query, key, value = (linear(y, part) for part in parts)
-        y = linear(attend(query, key, value, HEAD), f"{layer}.attention.output.dense")
-        x = x + y * weights[f"{layer}.layer_scale1.lambda1"]
+        y = attend(query, key, value, HEAD)
+        x = x + linear(y, f"{layer}.attention.output.dense", f"{layer}.layer_scale1.lambda1")
         y = functional.gelu(linear(norm(x, f"{layer}.norm2"), f"{layer}.mlp.fc1"))
-        x = x + linear(y, f"{layer}.mlp.fc2") * weights[f"{layer}.layer_scale2.lambda1"]
+        x = x + linear(y, f"{layer}.mlp.fc2", f"{layer}.layer_scale2.lambda1")
         if (index + 1) % (depth // TAPS) == 0:
             taps.append(norm(x[:, 1:], "layernorm"))
     return torch.cat(taps, 2).transpose(1, 2).unflatten(2, (side, side))

@@ -3,11 +3,16 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.onnx.ops import symbolic
 
 
 def ramp(x: Tensor, start: float, end: float) -> Tensor:
     """0 up to `start`, 1 from `end`, and linear between."""
-    return ((x - start) * (1 / (end - start))).clamp(0, 1)
+    slope = 1 / (end - start)
+    if torch.onnx.is_in_onnx_export():  # one node in place of three
+        line = {"alpha": slope, "beta": -start * slope}
+        return symbolic("HardSigmoid", (x,), line, dtype=x.dtype, shape=x.shape)
+    return ((x - start) * slope).clamp(0, 1)
 
 
 def mix(first: Tensor, second: Tensor, weight: Tensor) -> Tensor:

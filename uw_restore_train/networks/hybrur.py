@@ -75,11 +75,12 @@ class Hybrur(Estimator):
         reading = self.scene(thumbnail)
         if self.size > THUMBNAIL:
             thumbnail = functional.avg_pool2d(thumbnail, self.size // THUMBNAIL)
+        colour = functional.avg_pool2d(thumbnail, 2)
         found = with_known(scene_maps(thumbnail, reading), known)
-        memory = Memory(self.layout, thumbnail, state, control, found[:, 1:2])
+        memory = Memory(self.layout, colour, state, control, found[:, 1:2])
         obstruction = torch.maximum(found[:, 2:], 1 - mask)
         maps = memory.maps(torch.cat([found[:, :2], obstruction], 1))
-        view, middle = view_of(thumbnail, maps)
+        view, middle = view_of(thumbnail, maps, colour)
 
         numbers, clues = self.optics(view)
         optics = Coefficients.of(memory.water(OPTICS, numbers))
@@ -92,7 +93,7 @@ class Hybrur(Estimator):
         grade = grading.quietened(grade, near)
 
         log_range, open_water, obstruction = maps.split(1, 1)
-        log_range, colour = log_range - middle, functional.avg_pool2d(thumbnail, 2)
+        log_range = log_range - middle
         light = backscatter(optics, doubled(seen.veiling_light), colour, log_range, open_water)
         farthest = log_range.amax((2, 3), keepdim=True) + 0.1 + 0.02 * log_range
         log_range = mix(log_range, farthest, ramp(open_water, 0.4, 0.5))

@@ -19,10 +19,10 @@ STAGES = [
 WIDTHS = (16, 16, 24, 48, 96)  # of the features at strides 2, 4, 8, 16 and 32
 
 
-def imagenet_input(bgr: Tensor) -> Tensor:
-    """Order and scale colours as networks trained on ImageNet expect them."""
-    mean, spread = bgr.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-    return (take(bgr, 1, [2, 1, 0]) - mean) / spread
+def imagenet_input(bgr: Tensor, gain: Tensor | float = 1, offset: Tensor | float = 0) -> Tensor:
+    """`gain * bgr + offset`, ordered and scaled as networks trained on ImageNet expect colours."""
+    mean, spread = bgr.new_tensor([[0.406, 0.456, 0.485], [0.225, 0.224, 0.229]])[..., None, None]
+    return take(bgr * (gain / spread) + (offset - mean) / spread, 1, [2, 1, 0])
 
 
 class Excite(nn.Module):
@@ -83,9 +83,9 @@ class MobileNet(nn.Module):
         weights = load_file(hf_hub_download(repository, "model.safetensors"))
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
 
-    def forward(self, bgr: Tensor) -> list[Tensor]:
-        """Return features of `WIDTHS` channels, finest first."""
-        x = imagenet_input(bgr).contiguous(memory_format=torch.channels_last)
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        """Return features of `WIDTHS` channels, finest first, of an `imagenet_input`."""
+        x = pixels.contiguous(memory_format=torch.channels_last)
         features = [functional.hardswish(self.bn1(self.conv_stem(x)))]
         for stage in self.blocks:
             features.append(stage(features[-1]))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uw_restore_train.networks.mobilenet import WIDTHS, MobileNet
+from uw_restore_train.networks.mobilenet import WIDTHS, MobileNet, imagenet_input
 
 THUMBNAIL = 192
 RANGE_SIZE = THUMBNAIL // 2
@@ -31,12 +31,17 @@ def reading(maps: Tensor, wet: Tensor) -> Reading:
     return Reading(centred(log_range), open_water, obstruction, wet.float())
 
 
-def stretched(image: Tensor) -> Tensor:
-    """Halfway to a photograph's contrast, since pretrained networks are blind in murk."""
+def stretch(image: Tensor) -> tuple[Tensor, Tensor]:
+    """The gain and offset to halfway a photograph's contrast, as pretrained networks need."""
     some = image[..., ::4, ::4]
     mean = some.mean((2, 3), keepdim=True)
     gain = 0.1 / ((some - mean).abs().mean((1, 2, 3), keepdim=True) + 0.015)
-    return image * (0.5 + gain) + (0.22 - gain * mean)
+    return 0.5 + gain, 0.22 - gain * mean
+
+
+def stretched(image: Tensor) -> Tensor:
+    gain, offset = stretch(image)
+    return image * gain + offset
 
 
 def pooled(features: list[Tensor]) -> Tensor:
@@ -69,7 +74,7 @@ class SceneNetwork(nn.Module):
 
     def encode(self, thumbnail: Tensor) -> tuple[list[Tensor], Tensor]:
         """The trunk's features, and the summary that tells water from air."""
-        features = self.trunk(stretched(thumbnail))
+        features = self.trunk(imagenet_input(thumbnail, *stretch(thumbnail)))
         return features, pooled([*features, 8 * thumbnail[..., ::4, ::4]])
 
     def decode(self, features: list[Tensor]) -> Tensor:

@@ -8,7 +8,9 @@ from torch import Tensor
 from uw_restore_train.networks.filters import take, weighted_mean
 from uw_restore_train.networks.view import View
 
-QUANTILES = (0.003, 0.015, 0.05, 0.25, 0.5, 0.75, 0.95, 0.985, 0.997)
+TAIL, MIDDLE = (0.003, 0.015, 0.05), (0.25, 0.5, 0.75)
+QUANTILES = (*TAIL, *MIDDLE, *(1 - share for share in reversed(TAIL)))
+MIDDLE_STRIDE = 7
 COLOUR_ROWS = len(QUANTILES) + 6
 SHAPES = 10
 FEATURES = 2 * 3 * COLOUR_ROWS + SHAPES
@@ -41,11 +43,22 @@ class Statistics(NamedTuple):
 
 
 def quantiles(pixels: Tensor, counted: Tensor) -> Tensor:
-    """(batch, 3, QUANTILES) of the `pixels`, from 0 to 1, where `counted` is 1 and not 0."""
-    pixels = (pixels + (1 - counted)).clamp(max=1).flatten(2)  # the others go to the end
-    ranked = pixels.topk(pixels.shape[2], largest=False).values  # few enough for TensorRT to sort
-    last = (counted.sum((2, 3))[..., None] - 1).relu()
-    return ranked.gather(2, (last * last.new_tensor(QUANTILES)).round().long().expand(-1, 3, -1))
+    """(batch, 3, QUANTILES) of the `pixels`, from 0 to 1, where `counted` is 1 and not 0.
+
+    Sorting them all would take a sixth of the estimator's time. The tails are exact.
+    """
+    pixels, counted = pixels.flatten(2), counted.flatten(2)
+    some = list(range(0, pixels.shape[2], MIDDLE_STRIDE))
+    middle = _lowest(take(pixels, 2, some), take(counted, 2, some), MIDDLE)
+    highest = 1 - _lowest(1 - pixels, counted, TAIL[::-1])
+    return torch.cat([_lowest(pixels, counted, TAIL), middle, highest], 2)
+
+
+def _lowest(values: Tensor, counted: Tensor, shares: tuple[float, ...]) -> Tensor:
+    values = (values + (1 - counted)).clamp(max=1)  # the others go to the end
+    ranked = values.topk(round(max(shares) * values.shape[2]) + 1, largest=False).values
+    last = (counted.sum(2, keepdim=True) - 1).relu()
+    return ranked.gather(2, (last * last.new_tensor(shares)).round().long().expand(-1, 3, -1))
 
 
 def describe(view: View, gain: Tensor, offset: Tensor, nearby: Tensor, haze: Tensor) -> Statistics:

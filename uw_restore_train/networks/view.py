@@ -57,9 +57,12 @@ def with_known(maps: Tensor, known: Tensor) -> Tensor:
     return torch.cat([log_range, open_water, obstruction], 1)
 
 
-def view_of(thumbnail: Tensor, maps: Tensor) -> tuple[View, Tensor]:
-    """`maps` are `scene_maps`. Also return the log range that the view takes for its 0."""
-    half = functional.avg_pool2d(thumbnail, 2)
+def view_of(thumbnail: Tensor, maps: Tensor, half: Tensor | None = None) -> tuple[View, Tensor]:
+    """Also return the log range that the view takes for its 0.
+
+    `maps` are `scene_maps`, and `half` is the thumbnail at their size, if that is at hand.
+    """
+    half = functional.avg_pool2d(thumbnail, 2) if half is None else half
     log_range, open_water = functional.avg_pool2d(maps[:, :2], 2).split(1, 1)
     hidden = ramp(widened(functional.max_pool2d(maps[:, 2:], 2)), 0.25, 0.6)
     view = View(

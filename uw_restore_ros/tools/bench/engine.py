@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 Step = Callable[[], object]  # deals with one frame
 Contender = tuple[str, str, Step]  # name, what it runs on, step
 
-FRAMES = 8  # taken in turn, so that a frame is not already in the processor's cache
+# Played forward and back, so that the view moves as it did, and no frame is in a cache.
+FRAMES, FRAME_BYTES = 60, 256 << 20
 ROUNDS = 3  # contenders take turns, so that a change in the machine's load touches them all
 
 
@@ -48,9 +50,18 @@ def measure(
     note: Callable[[str], None],
 ) -> list[dict[str, Any]]:
     """Return a row for each contender, with its time as a multiple of the first restorer's."""
-    frames = [np.ascontiguousarray(bgr) for _, bgr in islice(recording.pictures(size), FRAMES)]
+    frames: list[np.ndarray] = []
+    for _, bgr in islice(recording.pictures(size), FRAMES):
+        frames.append(np.ascontiguousarray(bgr))
+        if len(frames) * bgr.nbytes > FRAME_BYTES:
+            break
+    frames += frames[-2:0:-1]
     height, width = frames[0].shape[:2]
-    contenders = [(each.model.name, each.backend, _restoring(each, frames)) for each in restorers]
+    contenders = [
+        (each.model.name + kind, each.backend, _restoring(each, frames, stills=bool(kind)))
+        for each in restorers
+        for kind in ("", " stills")
+    ]
     contenders += _yardsticks(frames)
     for peer in peers:
         try:
@@ -67,21 +78,23 @@ def measure(
             "name": name,
             "backend": backend,
             "runs": len(taken),
+            "mean_ms": fmean(taken),
             "p50_ms": float(np.median(taken)),
             "p99_ms": float(np.percentile(taken, 99)),
-            "fps": 1e3 / float(np.median(taken)),
-            "ratio": float(np.median(taken) / np.median(times[0])),
+            "fps": 1e3 / fmean(taken),
+            "ratio": fmean(taken) / fmean(times[0]),
         }
         for (name, backend, _), taken in zip(contenders, times, strict=True)
     ]
 
 
-def _restoring(restorer: Restorer, frames: list[np.ndarray]) -> Step:
+def _restoring(restorer: Restorer, frames: list[np.ndarray], *, stills: bool) -> Step:
     stream = enumerate(cycle(frames))
 
     def step() -> object:
         index, frame = next(stream)
-        return restorer.restore(frame, index / 30)
+        result = restorer.restore(frame, None if stills else index / 30)
+        return result.depth, result.open_water, result.backscatter
 
     return step
 
@@ -96,9 +109,15 @@ def _yardsticks(frames: list[np.ndarray]) -> list[Contender]:
     def multiply_add(gain: np.ndarray, offset: np.ndarray) -> object:
         return np.clip(next(stream) * gain + offset, 0, 255).astype(np.uint8)
 
-    ready = enlarged()
+    def clahe_on_lab() -> object:
+        lab = cv2.cvtColor(next(stream), cv2.COLOR_BGR2Lab)
+        cv2.insertChannel(clahe.apply(cv2.extractChannel(lab, 0)), lab, 0)
+        return cv2.cvtColor(lab, cv2.COLOR_Lab2BGR)
+
+    ready, clahe = enlarged(), cv2.createCLAHE(3, (8, 8))
     return [
         ("frame copy", "cpu", lambda: next(stream).copy()),
+        ("CLAHE on Lab", "cpu", clahe_on_lab),
         ("NumPy multiply-add", "cpu", lambda: multiply_add(*ready)),
         ("NumPy with enlarging", "cpu", lambda: multiply_add(*enlarged())),
     ]

@@ -36,11 +36,11 @@ def plot_engines(rows: Sequence[dict[str, Any]]) -> Figure:
     figure = Figure((9, 1 + 0.3 * len(rows)), layout="constrained")
     axes, sizes = figure.subplots(), list(dict.fromkeys(row["size"] for row in rows))
     colours = [f"C{sizes.index(row['size'])}" for row in rows]
-    bars = axes.barh(range(len(rows)), [row["p50_ms"] for row in rows], color=colours, log=True)
+    bars = axes.barh(range(len(rows)), [row["mean_ms"] for row in rows], color=colours, log=True)
     axes.bar_label(bars, fmt="%.3g", padding=3)
     labels = [f"{row['name']}, {row['backend']}, {row['size']}" for row in rows]
     axes.set_yticks(range(len(rows)), labels, parse_math=False)
     axes.invert_yaxis()
     axes.margins(x=0.15)
-    axes.set_xlabel("median time a frame, ms")
+    axes.set_xlabel("mean time a frame, ms")
     return figure

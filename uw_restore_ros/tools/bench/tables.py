@@ -39,6 +39,7 @@ _REPLAY_ROWS = {
 _ENGINE_COLUMNS = {
     "name": "",
     "backend": "Back end",
+    "mean_ms": "Mean, ms",
     "p50_ms": "p50, ms",
     "p99_ms": "p99, ms",
     "fps": "Frames/s",
