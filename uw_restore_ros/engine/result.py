@@ -60,8 +60,8 @@ class Result:
     @cached_property
     def backscatter(self) -> np.ndarray | None:
         """uint8 BGR: the light that the water scatters into the camera."""
-        light = self._small("backscatter")
-        return None if light is None else cv2.convertScaleAbs(light, alpha=255)
+        light = self._outputs.get("backscatter")
+        return None if light is None else self._fitted(cv2.convertScaleAbs(light, alpha=255))
 
     @property
     def haze(self) -> float | None:
@@ -122,6 +122,7 @@ class Result:
         return "the camera seems to be in air" if wet <= sight else "too little is in sight"
 
     def _small(self, name: str) -> np.ndarray | None:
-        if name not in self._outputs:
-            return None
-        return cv2.resize(self._outputs[name], fitted(self._size, SMALL_SIDE))
+        return self._fitted(self._outputs[name]) if name in self._outputs else None
+
+    def _fitted(self, plane: np.ndarray) -> np.ndarray:
+        return cv2.resize(plane, fitted(self._size, SMALL_SIDE))
