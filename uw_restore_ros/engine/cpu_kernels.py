@@ -161,6 +161,7 @@ def _render(
     room = np.empty(12 * pitch + _LANES, float32)
     spare = _LANES - np.intp(room.ctypes.data) // room.itemsize % _LANES
     wide, widened = room[spare : spare + 12 * pitch].reshape(12, pitch), -1
+    in_place = frame.ctypes.data == out.ctypes.data
     for y in range(first, last):
         top, bottom, down = map_position(y, height, maps.shape[1])
         for plane in range(6 * (top != widened)):
@@ -168,4 +169,5 @@ def _render(
             above, below = maps[plane, top], maps[plane, bottom]
             _widen(above, below, scale, starts, weights, wide[plane], wide[6 + plane])
         widened = top
-        _render_row(frame[y], wide, down, constants, black, strength, peak, out[y])
+        row = frame[y].copy() if in_place else frame[y]  # LLVM would fall back to single pixels
+        _render_row(row, wide, down, constants, black, strength, peak, out[y])

@@ -72,6 +72,12 @@ class Known:
         return np.stack([total / np.maximum(share, 1e-9), weight])[None]
 
 
+def pixels_of(places: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the column of each place, in a map of that shape."""
+    columns, rows = (places[:, :2] * shape[::-1]).astype(np.intp).T
+    return rows, columns
+
+
 def _is_distance(metres: np.ndarray) -> np.ndarray:
     return (metres > NEAREST) & (metres < FARTHEST)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from uw_restore_ros.engine.known import Known
+from uw_restore_ros.engine.known import Known, pixels_of
 from uw_restore_ros.engine.kriging import fitted_process
 
 CELLS = 18  # along each side; of more points than cells, one stands for each cell
@@ -38,8 +38,8 @@ def measure(
     """Bend `depth`, which has no scale, to the known distances."""
     height, width = depth.shape
     log_range = np.log(np.maximum(depth, 1e-6))
-    points = known.points[~obstructed[_pixels(known.points, depth.shape)]]
-    pixels = _pixels(points, depth.shape)
+    points = known.points[~obstructed[pixels_of(known.points, depth.shape)]]
+    pixels = pixels_of(points, depth.shape)
     on_surfaces = log_range[pixels][~open_water[pixels]]
     if not on_surfaces.size:
         return Measurement.refused(depth, NO_POINT)
@@ -52,7 +52,7 @@ def measure(
         return Measurement.refused(depth, DISAGREEING)
     metres = np.exp(log_range + process.over(log_range))
 
-    in_water = open_water[_pixels(process.places, depth.shape)]
+    in_water = open_water[pixels_of(process.places, depth.shape)]
     if in_water.any():
         open_water = open_water & (_distances(process.places[in_water], depth.shape) > BESIDE)
     low, high = on_surfaces.min() - middle, process.places[:, 2].max()
@@ -91,17 +91,11 @@ def visibility(metres: np.ndarray, haze: float) -> float | None:
     return -math.log(VISIBLE) / attenuation
 
 
-def _pixels(places: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The row and the column of each."""
-    columns, rows = (places[:, :2] * shape[::-1]).astype(np.intp).T
-    return rows, columns
-
-
 def _thinned(places: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of many points, keep the one with the median error in each cell."""
     if len(errors) <= CELLS * CELLS:
         return places, errors
-    rows, columns = _pixels(places, (CELLS, CELLS))
+    rows, columns = pixels_of(places, (CELLS, CELLS))
     cells = rows * CELLS + columns
     order, counts = np.argsort(cells * 100.0 + errors), np.bincount(cells)
     kept = order[(counts.cumsum() - (counts + 1) // 2)[counts > 0]]
@@ -111,5 +105,5 @@ def _thinned(places: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.nda
 def _distances(places: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """From each pixel to the nearest place, as a share of the frame's side."""
     free = np.ones((SUPPORT_CELLS, SUPPORT_CELLS), np.uint8)
-    free[_pixels(places, free.shape)] = 0
+    free[pixels_of(places, free.shape)] = 0
     return cv2.resize(cv2.distanceTransform(free, cv2.DIST_L2, 5) / SUPPORT_CELLS, shape[::-1])

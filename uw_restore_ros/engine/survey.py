@@ -31,7 +31,7 @@ def survey_waters(restorer: Restorer, images: Iterable[np.ndarray]) -> Survey:
     if not seen:
         raise RestoreError("A survey needs at least one image.")
     estimates, samples = np.array([each[0] for each in seen]), [each[1] for each in seen]
-    colours = np.log([_scaled(sample).mean((0, 1)) + 0.03 for sample in samples]) @ AXES.T
+    colours = np.array([log_colour(sample) for sample in samples]) @ AXES.T
     members, pending = [], _parted(colours)
     while pending:
         own = pending.pop()
@@ -49,6 +49,11 @@ def survey_waters(restorer: Restorer, images: Iterable[np.ndarray]) -> Survey:
     for index, (own, _) in enumerate(members):
         groups[own] = index
     return Survey([water for _, water in members], groups.tolist())
+
+
+def log_colour(image: np.ndarray) -> np.ndarray:
+    """The logarithm of the mean colour, which tells one water from another."""
+    return np.log(_scaled(_sample(image)).mean((0, 1)) + 0.03)
 
 
 def _sample(image: np.ndarray) -> np.ndarray:

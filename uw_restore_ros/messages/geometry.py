@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from uw_restore_ros.engine.known import DENSE_COUNT, Known
+from uw_restore_ros.engine.known import DENSE_COUNT, Known, pixels_of
 from uw_restore_ros.engine.rays import obliquity
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.messages.calibration import Calibration
@@ -14,10 +14,6 @@ from uw_restore_ros.messages.lens import projected, unit_rays
 
 _GRID = 96  # cells along each side, for what changes slowly over the picture
 _WIDEST = 1.6  # the greatest obliquity of the lenses that a model learns from
-
-
-def fits(calibration: Calibration | None, size: tuple[int, int]) -> bool:
-    return bool(calibration and calibration.calibrated and calibration.fits(*size))
 
 
 def usable(calibration: Calibration | None, size: tuple[int, int]) -> Calibration:
@@ -40,18 +36,16 @@ def known_of_points(points: np.ndarray, calibration: Calibration, *, dense: bool
     known = Known.of_points(np.column_stack([places, np.linalg.norm(points, axis=1)]))
     if not dense or len(known.points) < DENSE_COUNT:
         return known
-    columns, rows = (known.points[:, :2] * _GRID).astype(np.intp).T
     metres = np.zeros((_GRID, _GRID), np.float32)
-    metres[rows, columns] = known.points[:, 2]
+    metres[pixels_of(known.points, metres.shape)] = known.points[:, 2]
     return Known.of_map(metres)
 
 
 def along_rays(depth: Known, calibration: Calibration | None) -> Known:
     """From metres along the optical axis. With no calibration, the lens is the usual one."""
     factors = _obliquity(calibration) if calibration else obliquity(_GRID, _GRID)
-    columns, rows = (depth.points[:, :2] * _GRID).astype(np.intp).T
     points = depth.points.copy()
-    points[:, 2] *= factors[rows, columns]
+    points[:, 2] *= factors[pixels_of(points, factors.shape)]
     dense = depth.dense
     if dense is not None:
         dense = dense * np.nan_to_num(cv2.resize(factors, dense.shape[::-1]))

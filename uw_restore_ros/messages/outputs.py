@@ -62,13 +62,15 @@ class Outgoing:
         if self.canvas is not None:
             to_bgr8(result.image if result else self._raw, self.canvas)
 
-    def metric(self) -> Metric:
+    def metric(self, *, cloud: bool = True) -> Metric:
         """Return what makes the messages in metres, or raise why there can be none."""
         result, canvas = self._result, self.canvas
         if not result or result.depth is None:
             raise RestoreError("There is no depth to scale.")
         lens, size = usable(self._calibration, self._size), result.depth.shape[::-1]
-        colours = None if canvas is None else shrunk(canvas, (size[0], size[1])).copy()
+        colours = None
+        if cloud and canvas is not None:
+            colours = shrunk(canvas, (size[0], size[1])).copy()
         return Metric(self._build, self._header, result, colours, lens)
 
     def message(self, topic: str) -> Message | None:

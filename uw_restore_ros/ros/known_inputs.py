@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -10,12 +11,12 @@ import sensor_msgs.msg
 from rclpy.node import Node
 from std_msgs.msg import Float32MultiArray, MultiArrayDimension
 
-from uw_restore_ros import Restorer
+from uw_restore_ros import RestoreError, Restorer
 from uw_restore_ros.live.ends import Aid, Level, Remark
 from uw_restore_ros.live.inbox import Frame
 from uw_restore_ros.live.settings import Settings
 from uw_restore_ros.live.supervisor import Supervisor
-from uw_restore_ros.messages.geometry import fits
+from uw_restore_ros.messages.geometry import usable
 from uw_restore_ros.messages.kinds import Message
 from uw_restore_ros.messages.ranging import INPUTS, Matching, Ranging
 from uw_restore_ros.ros.follower import Follower
@@ -69,7 +70,9 @@ class KnownInputs:
         self._water = None
 
     def aid(self, frame: Frame, size: tuple[int, int], settings: Settings) -> Aid:
-        lens = frame.calibration if fits(frame.calibration, size) else None
+        lens = None
+        with suppress(RestoreError):  # the metres' own thread tells of it
+            lens = usable(frame.calibration, size)
         known = self.ranging.dense(frame.header, lens, matching(settings))
         return Aid(known, self._shared_water())
 

@@ -45,6 +45,10 @@ class MetricOutput:
         level = Level.OK if wanted == {topics.VISIBILITY} else Level.WARN
         self.remarks = [Remark(level, f"No metric depth. {cause}")]
 
+    def drop_waiting(self) -> None:
+        with self._inputs.news:
+            self._waiting.clear()
+
     def close(self) -> None:
         with self._inputs.news:
             self._open = False

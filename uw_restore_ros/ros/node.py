@@ -79,10 +79,11 @@ class RestoreNode(LifecycleNode):
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._pipeline.active = False
+        self._output.metres.drop_waiting()
         return SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._pipeline.active = False
+        self.on_deactivate(state)
         self._supervisor.unload()
         return SUCCESS
 

@@ -120,7 +120,8 @@ class Publication:
             self._publish_water(result)
         if (wanted := self.wanted & topics.IN_METRES) and result and result.depth is not None:
             try:
-                self.output.metres.submit(self.outgoing.metric(), wanted, self.settings)
+                metric = self.outgoing.metric(cloud=topics.POINTS in wanted)
+                self.output.metres.submit(metric, wanted, self.settings)
             except RestoreError as error:
                 self.output.metres.refuse(str(error), wanted)
         self.output.last_remarks = self.remarks

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uw_restore_ros import Restorer
-from uw_restore_ros.engine.survey import balanced, survey_waters
+from uw_restore_ros.engine.survey import balanced, log_colour, survey_waters
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.media.photos.album import Album
 from uw_restore_ros.media.video.reader import Video
@@ -49,7 +49,7 @@ class Waters:
         if old is new:
             return old
         if np.linalg.norm(after.colour - before.colour) > _CUT:
-            distances = np.linalg.norm(_colour(pixels) - [before.colour, after.colour], axis=1)
+            distances = np.linalg.norm(log_colour(pixels) - [before.colour, after.colour], axis=1)
             return (old, new)[distances.argmin()]
         return old + (new - old) * ((seconds - before.seconds) / (after.seconds - before.seconds))
 
@@ -68,7 +68,7 @@ def survey(
     sightings: list[Sighting] = []
 
     def noted(picture: tuple[Path, float, np.ndarray]) -> np.ndarray:
-        sightings.append(Sighting(*picture[:2], _colour(picture[2])))
+        sightings.append(Sighting(*picture[:2], log_colour(picture[2])))
         return to_bgr8(picture[2])
 
     with (
@@ -105,11 +105,6 @@ def _pictures(
                 for frame in video.frames(job.every or gap):
                     yield path, video.seconds_of(frame), video.standard(frame)
             advance(1)
-
-
-def _colour(pixels: np.ndarray) -> np.ndarray:
-    some = to_bgr8(pixels[:: 1 + len(pixels) // 32, :: 1 + pixels.shape[1] // 32].copy())
-    return np.log(some.mean((0, 1)) + 8)
 
 
 def _card(job: Job, photos: Sequence[Path]) -> tuple[Path, tuple[int, int, int, int]]:
