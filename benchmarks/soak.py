@@ -1,6 +1,9 @@
 """Run the node for a long time at 720p30, with bad frames and camera restarts mixed in.
 
-It fails if the node's memory or delay has grown since warm-up.
+One frame in 13 is short, empty, oversized, undecodable or of an unknown encoding. Every 10 s the
+camera restarts: as reliable BGR, best-effort Bayer, then reliable JPEG. The soak fails if the node
+dies or falls silent for a round, or if from the second quarter of the run to the last its memory
+grows by 10 MB or its median delay by a fifth.
 """
 
 from collections.abc import Iterator
