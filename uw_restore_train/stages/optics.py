@@ -14,7 +14,7 @@ from uw_restore_train.data.dives import submerge
 from uw_restore_train.data.labelled import Labelled, resized
 from uw_restore_train.data.library import Library
 from uw_restore_train.data.obstructions import obstructed
-from uw_restore_train.data.sampling import pick
+from uw_restore_train.data.sampling import crop, crop_window, pick
 from uw_restore_train.networks.filters import weighted_mean
 from uw_restore_train.networks.hybrur import Hybrur
 from uw_restore_train.networks.optics import Coefficients, backscatter, modelled_backscatter
@@ -24,6 +24,8 @@ from uw_restore_train.stages.prepared import PreparedStage, prepared
 from uw_restore_train.stages.stage import Regularised, Run, Sample
 
 DARKEST = 0.06  # the share of a surface's darkest tones that lie under the backscatter
+BEYOND_THE_LAMPS = 0.1  # the share of a lamp-lit frame that shows hardly more than backscatter
+DAYLIT, LAMP_LIT, MODELLED = range(3)
 
 
 @dataclass
@@ -35,6 +37,7 @@ class OpticsSettings(Regularised):
     samples: int = 14000
     real: float = 0.25  # shares of them: real water; modelled water over real, clear scenes
     flooded: float = 0.5
+    lamp_lit: float = 0.2  # share of the real water
 
 
 def draw_water(
@@ -44,13 +47,21 @@ def draw_water(
     daylit: list[Labelled],
     clear: list[Labelled],
 ) -> Sample:
-    """A thumbnail, and if its water is modelled, backscatter, veiling light and optical depth."""
-    kind, truth = rng.random(), np.zeros((9, MAP_SIZE, MAP_SIZE), np.float16)
-    if kind < settings.real:
+    """A thumbnail, and if its water is modelled, backscatter, veiling light and optical depth.
+
+    Bare silt under lamps has no dark tones, so there `truth` is the most backscatter there can be.
+    """
+    chance, truth = rng.random(), np.zeros((9, MAP_SIZE, MAP_SIZE), np.float16)
+    kind = MODELLED if chance >= settings.real else int(chance < settings.real * settings.lamp_lit)
+    if kind == LAMP_LIT:
+        whole = augment.other_camera(rng, pick(rng, library.lamp_lit))
+        image = crop(whole[:, :: rng.choice((1, -1))], crop_window(rng, 0.6), THUMBNAIL)
+        truth[:3] = np.quantile(whole[::4, ::4], BEYOND_THE_LAMPS, (0, 1))[:, None, None] / 255
+    elif kind == DAYLIT:
         frame = restaging.reframed(rng, pick(rng, daylit))
         image = augment.other_camera(rng, frame.image, 0.5)
     else:
-        if clear and kind < settings.real + settings.flooded:
+        if clear and chance < settings.real + settings.flooded:
             scene = restaging.dried(rng, restaging.reframed(rng, pick(rng, clear)))
         else:
             scene = library.scene(rng, THUMBNAIL)
@@ -66,7 +77,7 @@ def draw_water(
         planes = [resized(each, MAP_SIZE) for each in (dive.backscatter, dive.veiling_light, depth)]
         image, truth[:] = dive.image, np.dstack(planes).transpose(2, 0, 1)
     image = obstructed(rng, image)[0] if rng.random() < 0.1 else image
-    return {"thumbnail": image, "truth": truth, "known": np.float32(kind >= settings.real)}
+    return {"thumbnail": image, "truth": truth, "kind": kind}
 
 
 class OpticsStage(PreparedStage):
@@ -84,7 +95,6 @@ class OpticsStage(PreparedStage):
             return {"view": torch.cat(view, 1).half()}
 
         def samples(part: Library, real: list[Labelled], count: int) -> dict[str, Tensor]:
-            # Under lamps, bare silt has no dark tones, which would be taken for backscatter.
             daylit = [each for each in real if each.wet and each.of_wet and each.of_obstruction]
             clear = [each for each in real if each.wet and not each.of_wet]
             draw = partial(draw_water, settings=settings, library=part, daylit=daylit, clear=clear)
@@ -101,7 +111,7 @@ class OpticsStage(PreparedStage):
         optics = Coefficients.of(numbers)
         veiling_light = self.optics.veiling_light(optics, clues)
         light, veil, depth = batch["truth"].float().split(3, 1)
-        known = batch["known"].view(-1, 1, 1, 1)
+        daylit, lamp_lit, known = ((batch["kind"] == k).float().view(-1, 1, 1, 1) for k in range(3))
 
         def mean(error: Tensor, weight: Tensor, among: Tensor) -> Tensor:
             return ((error * weight * among).mean() / (among.mean() + 1e-6)).float()
@@ -118,6 +128,7 @@ class OpticsStage(PreparedStage):
             "backscatter": mean((given - light).abs(), view.clear, known),
             "veiling_light": mean((to_coded(veiling_light) - veil).abs(), 0.3 * view.clear, known),
             "transmission": mean(lost.abs() + 2 * spread.abs(), 0.04 * view.surface, known),
-            "darkest_tones": mean(quantile, 1.5 * view.surface, 1 - known),
+            "darkest_tones": mean(quantile, 1.5 * view.surface, daylit),
+            "under_lamps": mean((modelled - light).relu(), 0.3 * view.surface, lamp_lit),
             "open_water": mean(in_open_water, 0.3 * view.clear, 1 - known),
         }

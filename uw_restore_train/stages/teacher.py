@@ -94,6 +94,9 @@ class Encodings:
             image = resized(dive.image, 208) if rng.random() < 0.25 else dive.image
             image = augment.balanced(rng, image) if rng.random() < 0.3 else image
             dive = replace(dive, image=augment.other_camera(rng, image))
+            blue, green, red = dive.image[::8, ::8].mean((0, 1))
+            if red < 0.7 * max(blue, green):  # a tank or a wreck holds the things of a room
+                dive = replace(dive, of_wet=0.3)
             if rng.random() < 0.07:
                 dive = replace(dive, image=dive.image[::-1].copy(), labels=dive.labels[::-1])
             return dive.obstructed(rng) if rng.random() < 0.15 else dive
