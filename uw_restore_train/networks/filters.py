@@ -10,8 +10,13 @@ def ramp(x: Tensor, start: float, end: float) -> Tensor:
     """0 up to `start`, 1 from `end`, and linear between."""
     slope = 1 / (end - start)
     if torch.onnx.is_in_onnx_export():  # one node in place of three
-        line = {"alpha": slope, "beta": -start * slope}
-        return symbolic("HardSigmoid", (x,), line, dtype=x.dtype, shape=x.shape)
+        return symbolic(
+            "HardSigmoid",
+            (x,),
+            {"alpha": slope, "beta": -start * slope},
+            dtype=x.dtype,
+            shape=x.shape,
+        )
     return ((x - start) * slope).clamp(0, 1)
 
 
