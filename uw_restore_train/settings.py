@@ -19,7 +19,7 @@ from uw_restore_train.recipes.adapt import AdaptRecipe
 from uw_restore_train.recipes.hybrur_rt import HybrurRtRecipe
 from uw_restore_train.recipes.papers import HybrurPaperRecipe, MultiscaleKRecipe
 from uw_restore_train.recipes.recipe import LibraryRecipe, Recipe
-from uw_restore_train.upgrades import Values, with_sources, without_idle
+from uw_restore_train.upgrades import Values, with_sources, with_switch, without_idle
 
 RECIPES: dict[str, type[Recipe]] = {
     "hybrur-rt": HybrurRtRecipe,
@@ -93,7 +93,7 @@ def _current(name: str, values: Values) -> Values:
     """One layer of settings, in the one form that the recipes declare."""
     if "recipe" in values:
         values = without_idle(name, values)
-    values = {key: value for key, value in values.items() if key != FORMAT_KEY}
+    values = {key: value for key, value in with_switch(values).items() if key != FORMAT_KEY}
     if not isinstance(data := values.get("data"), dict):
         return values
     if issubclass(RECIPES[name], LibraryRecipe):

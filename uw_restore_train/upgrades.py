@@ -35,6 +35,14 @@ def without_idle(recipe: str, values: Values) -> Values:
     }
 
 
+def with_switch(values: Values) -> Values:
+    """`network.head_start` was a number, with 0 for off."""
+    network = values.get("network")
+    if not isinstance(network, dict) or not isinstance(network.get("head_start"), float):
+        return values
+    return values | {"network": network | {"head_start": bool(network["head_start"])}}
+
+
 def with_sources(data: Values) -> Values:
     """The section `data`, with a source for each folder that had a setting of its own."""
     data, sources = dict(data), {}

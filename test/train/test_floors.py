@@ -29,13 +29,13 @@ FLOORS = {
         "rank": 0.8,
         "rank_in_rows": 0.74,
     },
-    "hybrur-paper": {"ssim": 0.55, "uciqe": 0.41, "rank": 0.1},
+    "hybrur-paper": {"ssim": 0.69, "uciqe": 0.47, "room_rank": 0.7, "rank": 0.48},
     "multiscale-k": {"ssim": 0.66, "uciqe": 0.375},
 }
 BACKSCATTER_ERRORS = {
     "hybrur-rt": 6.5,
     "hybrur-hq": 6,
-    "hybrur-paper": 50,
+    "hybrur-paper": 14,
     "multiscale-k": 0,
 }  # levels
 

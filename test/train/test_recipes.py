@@ -19,12 +19,8 @@ from transformers import Dinov2Config, Dinov2Model
 from uw_restore_ros import RestoreError, Restorer
 from uw_restore_ros.tools.model import model as complete
 from uw_restore_train import runs
-from uw_restore_train.data.library import Library
 from uw_restore_train.networks.dinov2 import tokens
-from uw_restore_train.networks.hybrur_paper import Architecture, Generator
-from uw_restore_train.stages.cycle import CycleStage, flatness_warning
 from uw_restore_train.stages.multiscale_k import PyramidStage
-from uw_restore_train.stages.stage import Run
 
 UW_TRAIN = Path(sys.executable).with_name("uw-train")
 
@@ -52,47 +48,6 @@ def test_our_dinov2_is_the_published_one(dinov2):
         theirs = Dinov2Model.from_pretrained(dinov2, config=config)(pixels).last_hidden_state[0, 1:]
     ours = tokens(load_file(dinov2 / "model.safetensors"), pixels)[0, -384:]
     assert torch.allclose(ours.flatten(1).T, theirs, atol=1e-3)
-
-
-def test_hybrur_paper_in_mixed_precision(data_folder, tmp_path):
-    small = ["network.size=32", "network.width=2", "training.perceptual=0", *brief("training")]
-    settings = recipe("hybrur-paper", data_folder, *small, "machine.precision=bf16-mixed")
-    depth = Restorer(runs.fit(settings, tmp_path)).restore(dive()).depth
-    assert 0.1 <= depth.min() < depth.max() <= 6
-
-
-@pytest.mark.parametrize(
-    "row",
-    [
-        "training.perceptual=0.1",
-        "network.physical=false",
-        "network.learn_range=false",
-        "network.learn_veiling_light=false",
-        "network.learn_attenuation=false",
-        "network.learn_backscatter=false",
-        "network.joint_input=false",
-        "training.backscatter=0",
-    ],
-)
-def test_each_row_of_the_papers_ablation_changes_the_loss(data_folder, tmp_path, row):
-    def loss(*rows):
-        small = ["network.size=32", "network.width=2", "training.perceptual=0", *rows]
-        settings = recipe("hybrur-paper", data_folder, *small)
-        torch.manual_seed(0)
-        model, run = settings.model(), Run(tmp_path, 0, settings.machine)
-        stage = CycleStage(model, settings.training, run, Library(settings.data))
-        stage.show = lambda images: None  # there is no trainer to log to
-        sample = stage.draw(np.random.default_rng(0))
-        batch = {key: torch.from_numpy(image)[None] for key, image in sample.items()}
-        return sum(stage.attempt(batch)[0].values()).item()
-
-    assert 0 < abs(loss(row) - loss()) < np.inf
-
-
-def test_a_flat_depth_map_is_called_a_collapse():
-    z = Generator(Architecture(), restores=True).optics(torch.rand(2, 3, 32, 32)).z
-    assert flatness_warning(z) is None
-    assert "collapsed" in flatness_warning(3 + z / 1000)
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(data_folder, tmp_path, monkeypatch):

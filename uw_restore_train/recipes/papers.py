@@ -1,6 +1,7 @@
 """The two published models, by default at sizes that a CPU can train."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from uw_restore_train.data.library import Library
 from uw_restore_train.networks.hybrur_paper import Architecture, HybrurPaper
@@ -13,6 +14,8 @@ from uw_restore_train.stages.stage import Run, train
 
 @dataclass
 class HybrurPaperRecipe(LibraryRecipe):
+    oldest_format: ClassVar[int] = 3
+
     network: Architecture = field(default_factory=Architecture)
     training: CycleSettings = field(default_factory=CycleSettings)
 
