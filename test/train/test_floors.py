@@ -43,7 +43,7 @@ BACKSCATTER_ERRORS = {
 def figures(restorer, scenes):
     """`room` is a photograph with measured depth, and the rest are drawn seabeds."""
     room, rows = restorer.restore(dive(240, 320)), []
-    assert room.amount in (None, 1)  # under water, whatever it shows
+    assert room.amount in (None, restorer.strength)  # under water, whatever it shows
     if room.depth is not None:
         rows.append({"room_rank": rank_correlation(room.depth, dive_range(*room.depth.shape))})
     rng = np.random.default_rng(0)

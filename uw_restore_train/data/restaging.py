@@ -108,6 +108,15 @@ def murkier(rng: np.random.Generator, frame: Labelled, water: np.ndarray) -> Lab
     return replace(frame, image=image, labels=labels, of_wet=1)
 
 
+def under_lamps(rng: np.random.Generator, frame: Labelled) -> Labelled:
+    """The thumbnail `frame` as a deep vehicle would see it: little cast, and dark beyond."""
+    log_range, open_water, _ = cv2.split(cv2.resize(frame.labels, (THUMBNAIL, THUMBNAIL)))
+    beyond = np.maximum(log_range - np.quantile(log_range[::4, ::4], rng.uniform(0.2, 0.7)), 0)
+    light = np.exp(-rng.uniform(0.3, 1.5) * beyond) * (1 - rng.uniform(0.7, 1) * open_water)
+    image = balanced(rng, frame.image) * (rng.uniform(0.6, 1.1) * light[..., None])
+    return replace(frame, image=image.clip(0, 255).astype(np.uint8), of_wet=1)
+
+
 def dried(rng: np.random.Generator, frame: Labelled) -> Scene:
     """The thumbnail of a clear picture, as a scene to put under water."""
     log_range, open_water, _ = cv2.split(cv2.resize(frame.labels, (THUMBNAIL, THUMBNAIL)))

@@ -16,9 +16,10 @@ from uw_restore_train.stages.prepared import Batch, PreparedStage, prepared
 from uw_restore_train.stages.stage import Regularised, Run, Sample
 
 KINDS = {  # shares of the pictures
-    "outdoor": 0.31,
+    "outdoor": 0.29,
     "indoor": 0.08,
-    "varied": 0.23,
+    "varied": 0.18,
+    "corrected": 0.07,
     "lit": 0.09,
     "sites": 0.07,
     "relit": 0.12,
@@ -48,6 +49,9 @@ def draw_picture(rng: np.random.Generator, library: Library, without_cast: float
         scene = seabed(rng, library.textures, THUMBNAIL) if lamps else library.scene(rng, THUMBNAIL)
         turbidity = None if lamps else rng.uniform(0.2, 1.5)
         image = submerge(rng, scene, lamps=lamps, turbidity=turbidity).image
+    elif kind == "corrected":
+        image = library.pair(rng, extra=rng.random() < 0.6).reference
+        image = crop(image, crop_window(rng, 0.4), THUMBNAIL)
     elif kind == "empty":
         image = crop(lessons.empty_water(rng, pick(rng, varied)).raw, crop_window(rng), THUMBNAIL)
     else:

@@ -18,6 +18,8 @@ from uw_restore_train.networks.scene import THUMBNAIL, Reading, SceneNetwork
 from uw_restore_train.stages.stage import Rates, Regularised, Run, Sample, Stage, channels_last
 from uw_restore_train.tensors import maps_of, to_tensor
 
+DOUBT = 0.5  # how far a picture whose colours were corrected counts as under water
+
 
 @dataclass
 class SceneSettings(Regularised):
@@ -29,12 +31,13 @@ class SceneSettings(Regularised):
     backbone: str = "timm/mobilenetv3_small_100.lamb_in1k"  # empty starts from random weights
     dives: int = 9000
     synthetic: float = 0.36  # shares of the samples; the rest are real and model-labelled
-    air: float = 0.1
+    air: float = 0.14
     empty: float = 0.025
     upside_down: float = 0.06
     obstructed: float = 0.22
     pale: float = 0.06
     without_cast: float = 0.08  # shares of the real underwater frames
+    under_lamps: float = 0.15
     murkier: float = 0.25
     collage: float = 0.08
     measured: float = 0.3  # of them from sources of the kind rgbd, if there are any
@@ -71,6 +74,8 @@ class SceneStage(Stage):
         kind, settings = rng.random(), self.settings
         if kind < settings.air:
             frame = restaging.reframed(rng, pick(rng, self.dry), settings.upside_down)
+            if rng.random() < 0.25:
+                frame = replace(frame, image=augment.other_light(rng, frame.image))
         elif kind < settings.air + settings.synthetic:
             dive = Labelled.of_dive(self.dives[rng.integers(len(self.dives))])
             frame = restaging.reframed(rng, dive, settings.upside_down)
@@ -84,7 +89,7 @@ class SceneStage(Stage):
             frame = restaging.with_pale_thing(rng, frame)
         image = frame.image
         if frame.wet and rng.random() < 0.2:
-            frame = replace(frame, image=augment.balanced(rng, image), of_wet=0)
+            frame = replace(frame, image=augment.balanced(rng, image), of_wet=DOUBT * frame.of_wet)
         elif frame.wet and rng.random() < 0.4:
             frame = replace(frame, image=augment.other_water(rng, image))
         image = augment.other_camera(rng, frame.image)
@@ -101,6 +106,9 @@ class SceneStage(Stage):
         frame = restaging.reframed(rng, pick(rng, frames), settings.upside_down)
         if self.figures and rng.random() < settings.collage:
             frame = restaging.with_figure(rng, frame, pick(rng, self.figures))
+        frame = replace(frame, of_wet=frame.of_wet or DOUBT)
+        if rng.random() < settings.under_lamps:
+            return restaging.under_lamps(rng, frame)
         if rng.random() < settings.murkier:
             return restaging.murkier(rng, frame, pick(rng, self.library.underwater))
         if rng.random() < settings.without_cast:
