@@ -71,7 +71,8 @@ def number_in(luma: np.ndarray) -> int:
 
 def feed(clip: list[CodedPicture], count: int, pipe: IO[bytes]) -> None:
     """Write as fast as GStreamer reads, which is in real time."""
-    with pipe, av.open(pipe, "w", format="matroska") as container:
+    ended = suppress(OSError, av.FFmpegError)  # the sender is killed when the run ends
+    with ended, pipe, av.open(pipe, "w", format="matroska") as container:
         muxer = Muxer(container, clip[0])
         for at, picture in enumerate(islice(cycle(clip), count)):
             muxer.write(picture._replace(arrival=at / RATE))

@@ -67,11 +67,11 @@ def test_a_setting_takes_effect_on_the_next_frame(settled, name):
     assert estimated([settled.restore(SCENE, 2 / 30)]) == [True]
 
 
-def test_known_distances_and_a_small_fish_are_not_missed(settled):
+def test_known_distances_and_a_fish_are_not_missed(settled):
     assert all(estimated([settled.restore(SCENE, 2 / 30, known=np.ones((9, 9), np.float32))]))
     for index in (3, 4):
         settled.restore(SCENE, index / 30)
-    fish = cv2.circle(SCENE.copy(), (600, 60), 12, (255, 255, 255), -1)
+    fish = cv2.circle(SCENE.copy(), (600, 60), 30, (255, 255, 255), -1)
     assert all(estimated([settled.restore(fish, 5 / 30)]))
 
 

@@ -11,6 +11,7 @@ LONGEST = 0.11  # seconds that an estimate may serve
 CELLS = 48
 LEVEL = 1 / 255
 MEAN_CHANGE, CELL_CHANGE = 4 * LEVEL, 48 * LEVEL  # of the view, beyond which it is another
+SPECKS = 10  # cells that may change by more, as for marine snow or a clock on the screen
 NOISE, OF_CONTRAST = 0.7 * LEVEL, 0.15  # in murk, a small change is a large move
 DRIFT, SHARE = 1.8 * LEVEL, 0.99  # this share of the picture is to stay so near a fresh estimate's
 _PEAK = 65535
@@ -42,7 +43,7 @@ class Recent:
         last = self._view
         if last and last.controls == view.controls and 0 < view.stamp - last.stamp < self._life:
             change = np.abs(view.cells - last.cells).max(0)
-            if change.mean() < self._allowance and change.max() < CELL_CHANGE:
+            if change.mean() < self._allowance and (change > CELL_CHANGE).sum() <= SPECKS:
                 return self._outputs
         return None
 
