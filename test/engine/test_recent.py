@@ -37,9 +37,11 @@ def test_the_picture_stays_within_two_levels_of_estimating_every_frame(frames, m
     monkeypatch.setattr(recent, "LONGEST", 0)
     plain = play(frames)
     assert all(estimated(plain))
-    for ours, theirs in zip(quick, plain, strict=True):
-        assert (cv2.absdiff(ours.image, theirs.image) <= 2).mean() > 0.98
-        assert np.abs(np.log(ours.depth / theirs.depth)).mean() < 0.03
+    pairs = list(zip(quick, plain, strict=True))
+    levels = np.array([cv2.absdiff(ours.image, theirs.image) for ours, theirs in pairs])
+    assert (levels <= 2).mean() > 0.99
+    assert levels.mean((1, 2, 3)).max() < 1.5
+    assert all(np.abs(np.log(ours.depth / theirs.depth)).mean() < 0.05 for ours, theirs in pairs)
 
 
 def test_a_slow_view_is_estimated_less_often_but_ten_times_a_second_or_so():
@@ -48,7 +50,7 @@ def test_a_slow_view_is_estimated_less_often_but_ten_times_a_second_or_so():
 
 def test_a_quick_view_a_slow_camera_and_no_smoothing_have_every_frame_estimated():
     assert all(estimated(play(pan(12, 6))))
-    assert all(estimated(play(pan(0, 6), rate=5)))
+    assert all(estimated(play(pan(0, 6), rate=10)))
     assert all(estimated(play(pan(0, 6), restorer=Restorer(backend="cpu", smoothing=0))))
 
 

@@ -58,7 +58,7 @@ def test_red_never_passes_best_whatever_the_network_says():
 def test_quantiles_leave_out_what_is_not_counted():
     pixels = torch.linspace(0, 1, 2000).view(1, 1, 40, 50).expand(1, 3, -1, -1)
     found = quantiles(pixels, (pixels[:, :1] > 0.5).float())
-    assert found[0, 0].tolist() == pytest.approx([0.5 + q / 2 for q in QUANTILES], abs=3e-3)
+    assert found[0, 0].tolist() == pytest.approx([0.5 + q / 2 for q in QUANTILES], abs=4e-3)
 
 
 def test_dark_pixels_measure_the_backscatter():

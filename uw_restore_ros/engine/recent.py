@@ -8,6 +8,7 @@ from uw_restore_ros.engine.backend import Tensors
 from uw_restore_ros.engine.cpu_kernels import render, shrink
 
 LONGEST = 0.11  # seconds that an estimate may serve
+SLOWEST = 0.07  # seconds between frames; a slower camera leaves time to estimate each
 CELLS = 48
 LEVEL = 1 / 255
 MEAN_CHANGE, CELL_CHANGE = 4 * LEVEL, 48 * LEVEL  # of the view, beyond which it is another
@@ -37,11 +38,16 @@ class Recent:
     def __init__(self) -> None:
         self._view: View | None = None
         self._outputs: Tensors = {}
-        self._life = self._allowance = 0.0
+        self._life = self._allowance = self._latest = 0.0
 
     def outputs_for(self, view: View) -> Tensors | None:
-        last = self._view
-        if last and last.controls == view.controls and 0 < view.stamp - last.stamp < self._life:
+        last, quick, self._latest = self._view, view.stamp - self._latest < SLOWEST, view.stamp
+        if (
+            last
+            and quick
+            and last.controls == view.controls
+            and 0 < view.stamp - last.stamp < self._life
+        ):
             change = np.abs(view.cells - last.cells).max(0)
             if change.mean() < self._allowance and (change > CELL_CHANGE).sum() <= SPECKS:
                 return self._outputs
