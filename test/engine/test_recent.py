@@ -54,6 +54,10 @@ def test_a_quick_view_a_slow_camera_and_no_smoothing_have_every_frame_estimated(
     assert all(estimated(play(pan(0, 6), restorer=Restorer(backend="cpu", smoothing=0))))
 
 
+def test_a_model_of_format_1_has_every_frame_estimated():
+    assert all(estimated(play(pan(0, 6), restorer=Restorer("hybrur-paper", "cpu"))))
+
+
 @pytest.fixture
 def settled():
     """A restorer that would use its estimate again for SCENE at 2/30 s."""
