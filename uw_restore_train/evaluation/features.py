@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer
+from uw_restore_ros.media.clahe import equalised
 from uw_restore_train.evaluation.harm import FLAT_WATERS
-from uw_restore_train.evaluation.methods import equalised
 from uw_restore_train.evaluation.vehicle import in_murk
 from uw_restore_train.metrics.matches import matches_between, tracks_between
 from uw_restore_train.metrics.scores import Scores, mean_scores

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer
+from uw_restore_train.metrics.artefacts import brightest_channel
 from uw_restore_train.metrics.reference import psnr
 
 RATE = 30  # frames a second
@@ -22,16 +23,12 @@ def dark_frames(restorer: Restorer, frames: Iterable[np.ndarray]) -> tuple[float
     """
     black, clipped = [0.0], [0.0]
     for frame in frames:
-        restored, level = restorer.restore(frame).image, _brightest(frame)
+        restored, level = restorer.restore(frame).image, brightest_channel(frame)
         if (dark := level <= 3).mean() > FEWEST_PIXELS:
             black.append(restored[dark].mean())
         if (lit := (level >= 40) & (level <= 200)).mean() > FEWEST_PIXELS:
-            clipped.append(100 * (_brightest(restored)[lit] >= 250).mean())
+            clipped.append(100 * (brightest_channel(restored)[lit] >= 250).mean())
     return float(max(black)), float(max(clipped))
-
-
-def _brightest(image: np.ndarray) -> np.ndarray:
-    return np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
 
 
 def noise_gain(restorer: Restorer) -> float:

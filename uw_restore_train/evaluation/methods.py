@@ -3,27 +3,17 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from uw_restore_ros import Restorer
 from uw_restore_ros.engine.model import shipped_models
+from uw_restore_ros.media.clahe import clahe
 from uw_restore_train.metrics.scores import Scores
 
 CLAHE = "clahe"
 Method = Restorer | Callable[[np.ndarray], np.ndarray]
 Columns = dict[str, Scores]
 Row = dict[str, np.ndarray]  # of a contact sheet
-
-
-def equalised(grey: np.ndarray) -> np.ndarray:
-    return cv2.createCLAHE(3, (8, 8)).apply(grey)
-
-
-def clahe(bgr: np.ndarray) -> np.ndarray:
-    lab = cv2.cvtColor(bgr, cv2.COLOR_BGR2Lab)
-    lab[..., 0] = equalised(lab[..., 0])
-    return cv2.cvtColor(lab, cv2.COLOR_Lab2BGR)
 
 
 def shown(method: Method, bgr: np.ndarray, stamp: float | None = None) -> np.ndarray:

@@ -15,6 +15,10 @@ def _by_cell(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA).mean(2)
 
 
+def brightest_channel(image: np.ndarray) -> np.ndarray:
+    return np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
+
+
 def calm_cells(raw: np.ndarray) -> np.ndarray:
     """The quarter of the cells with the least in them, of those that are not black or white."""
     levels = raw.astype(np.float32)
@@ -28,7 +32,7 @@ def artefacts(image: np.ndarray, calm: np.ndarray) -> Scores:
     """`calm` is of the raw picture, so that all its versions are judged in the same places."""
     levels = image.astype(np.float32)
     grain = _by_cell(np.square(levels - cv2.blur(levels, (5, 5))))[calm]
-    brightest = np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
+    brightest = brightest_channel(image)
     return {
         "noise": float(np.sqrt(np.median(grain)) / WHITE_NOISE) if calm.any() else 0.0,
         "clipped_percent": 100 * float((brightest >= BURNT).mean()),

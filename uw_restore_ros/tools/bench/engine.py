@@ -12,6 +12,7 @@ import numpy as np
 from uw_restore_ros import Restorer
 from uw_restore_ros.engine.backends import BACKENDS
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.media.clahe import clahe
 from uw_restore_ros.media.recording import Recording, Size
 
 if TYPE_CHECKING:
@@ -109,15 +110,10 @@ def _yardsticks(frames: list[np.ndarray]) -> list[Contender]:
     def multiply_add(gain: np.ndarray, offset: np.ndarray) -> object:
         return np.clip(next(stream) * gain + offset, 0, 255).astype(np.uint8)
 
-    def clahe_on_lab() -> object:
-        lab = cv2.cvtColor(next(stream), cv2.COLOR_BGR2Lab)
-        cv2.insertChannel(clahe.apply(cv2.extractChannel(lab, 0)), lab, 0)
-        return cv2.cvtColor(lab, cv2.COLOR_Lab2BGR)
-
-    ready, clahe = enlarged(), cv2.createCLAHE(3, (8, 8))
+    ready = enlarged()
     return [
         ("frame copy", "cpu", lambda: next(stream).copy()),
-        ("CLAHE on Lab", "cpu", clahe_on_lab),
+        ("CLAHE on Lab", "cpu", lambda: clahe(next(stream))),
         ("NumPy multiply-add", "cpu", lambda: multiply_add(*ready)),
         ("NumPy with enlarging", "cpu", lambda: multiply_add(*enlarged())),
     ]
