@@ -48,7 +48,7 @@ class _CheckedCache(FunctionCache):
         self._origin = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
     def load_overload(self, signature: tuple, context: Any) -> Any:
-        # Numba would load its whole compiler here: 50 MB that finished code does not need.
+        # Numba would load its whole compiler here, and SciPy, which finished code does not need.
         rtsys.initialize(context)
         key = self._index_key(signature, context.codegen())
         with suppress(Exception):  # a damaged pickle can raise anything
