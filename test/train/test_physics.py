@@ -79,7 +79,7 @@ def test_the_render_kernel_follows_pytorch(height, width, rows, columns):
     grade = Grade(gain, offset, torch.eye(3) + 0.2 * torch.randn(1, 3, 3), curve)
     maps, out = torch.cat([gain, offset], 1)[0].numpy(), np.zeros_like(frame)
     colour = torch.cat([grade.matrix.flatten(), curve.flatten()]).numpy()
-    cpu_kernels.render(frame, {"maps": maps, "colour": colour, "black": [black]}, 1, out, 0, height)
+    cpu_kernels.renderer(frame, {"maps": maps, "colour": colour, "black": [black]}, 1, out)()
     expected = to_image(render(to_tensor(frame)[None], grade, black)[0])
     assert cv2.absdiff(out, expected).max() <= 1
 

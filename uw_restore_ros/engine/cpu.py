@@ -1,14 +1,13 @@
 """The `cpu` back end: ONNX Runtime for the estimator, Numba for the pixels."""
 
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from time import perf_counter
 
 import numpy as np
 
 from uw_restore_ros.cores import usual_threads
 from uw_restore_ros.engine.backend import Task, Tensors
-from uw_restore_ros.engine.cpu_kernels import render, shrink
+from uw_restore_ros.engine.cpu_kernels import renderer, shrink
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
 
@@ -45,11 +44,10 @@ class CpuBackend:
         }
 
     def _render(self, task: Task, out: np.ndarray, outputs: Tensors) -> None:
-        height, width = out.shape[:2]
-        count = max(1, min(self._threads, height * width // PIXELS_PER_THREAD))
-        own, *others = pairwise(height * band // count for band in range(count + 1))
-        shared = task.frame, outputs, task.strength, out
-        bands = [self._pool.submit(render, *shared, *rows) for rows in others]
-        render(*shared, *own)
-        for band in bands:
-            band.result()
+        count = min(self._threads, out.shape[0] * out.shape[1] // PIXELS_PER_THREAD)
+        render = renderer(task.frame, outputs, task.strength, out)
+        helpers = [self._pool.submit(render) for _ in range(count - 1)]
+        render()
+        for helper in helpers:
+            if not helper.cancel():  # one whose core was busy is not waited for
+                helper.result()

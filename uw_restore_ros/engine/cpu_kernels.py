@@ -4,16 +4,21 @@ The kernels are serial and release the GIL, and callers bring their own threads:
 aborts the process when two threads enter it.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numba import types
 from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy import float32, int32
 
+from uw_restore_ros.engine.atomic import take
 from uw_restore_ros.engine.backend import Tensors
 from uw_restore_ros.engine.compiling import kernel
 from uw_restore_ros.engine.pixels import COLOUR_SIZE, map_position, mix, shade
 
 SAMPLES = 4  # per side of a thumbnail cell; a fixed count keeps the cost free of the frame's size
+_BANDS = 16  # at least, for threads to share
 _LANES = 16  # float32 values in a cache line, and in the widest vector
 _FRAMES = [types.Array(level, 2, "C", readonly=True) for level in (types.uint8, types.uint16)]
 _F4 = types.float32
@@ -34,12 +39,16 @@ def shrink(bgr: np.ndarray, size: int) -> np.ndarray:
     return _shrink(rows_of(bgr), size, peak_of(bgr))
 
 
-def render(
-    bgr: np.ndarray, outputs: Tensors, strength: float, out: np.ndarray, first: int, last: int
-) -> None:
-    """Shade rows `first` to `last` into `out`, as an estimator's `outputs` say."""
+def renderer(
+    bgr: np.ndarray, outputs: Tensors, strength: float, out: np.ndarray
+) -> Callable[[], None]:
+    """Return a call that shades `bgr` into `out`, as an estimator's `outputs` say.
+
+    Threads that make it together share the work: each takes bands of rows until none is left.
+    """
     grade = outputs["maps"], outputs["colour"], outputs.get("black", (0,))[0]
-    _render(rows_of(bgr), *grade, strength, peak_of(out), rows_of(out), first, last)
+    taken = np.zeros(1, np.intp)
+    return partial(_render, rows_of(bgr), *grade, strength, peak_of(out), rows_of(out), taken)
 
 
 @kernel()
@@ -76,6 +85,12 @@ def _shrink(frame: np.ndarray, size: int, peak: float32) -> np.ndarray:
             thumbnail[1, y, x] = float32(g) * scale
             thumbnail[2, y, x] = float32(r) * scale
     return thumbnail
+
+
+@kernel()
+def _band_start(band: int, bands: int, height: int) -> int:
+    """Bands end at the centres of a map's rows, so that each is widened only once."""
+    return min(max(((2 * band - 1) * height + bands - 1) // (2 * bands), 0), height)
 
 
 @kernel()
@@ -133,7 +148,7 @@ def _render_row(
 
 @kernel(
     [
-        (frame, _F4[:, :, ::1], _F4[::1], *[_F4] * 3, frame.dtype[:, ::1], types.intp, types.intp)
+        (frame, _F4[:, :, ::1], _F4[::1], *[_F4] * 3, frame.dtype[:, ::1], types.intp[::1])
         for frame in _FRAMES
     ]
 )
@@ -145,8 +160,7 @@ def _render(
     strength: float32,
     peak: float32,
     out: np.ndarray,
-    first: int,
-    last: int,
+    taken: np.ndarray,
 ) -> None:
     height, width = frame.shape[0], frame.shape[1] // 3
     constants = to_fixed_tuple(colour, COLOUR_SIZE)  # a tuple cannot alias `out`
@@ -162,12 +176,16 @@ def _render(
     spare = _LANES - np.intp(room.ctypes.data) // room.itemsize % _LANES
     wide, widened = room[spare : spare + 12 * pitch].reshape(12, pitch), -1
     in_place = frame.ctypes.data == out.ctypes.data
-    for y in range(first, last):
-        top, bottom, down = map_position(y, height, maps.shape[1])
-        for plane in range(6 * (top != widened)):
-            scale = float32(1) / peak if plane < 3 else float32(1)
-            above, below = maps[plane, top], maps[plane, bottom]
-            _widen(above, below, scale, starts, weights, wide[plane], wide[6 + plane])
-        widened = top
-        row = frame[y].copy() if in_place else frame[y]  # LLVM would fall back to single pixels
-        _render_row(row, wide, down, constants, black, strength, peak, out[y])
+    bands = max(maps.shape[1], _BANDS)
+    band = take(taken)
+    while band <= bands:
+        for y in range(_band_start(band, bands, height), _band_start(band + 1, bands, height)):
+            top, bottom, down = map_position(y, height, maps.shape[1])
+            for plane in range(6 * (top != widened)):
+                scale = float32(1) / peak if plane < 3 else float32(1)
+                above, below = maps[plane, top], maps[plane, bottom]
+                _widen(above, below, scale, starts, weights, wide[plane], wide[6 + plane])
+            widened = top
+            row = frame[y].copy() if in_place else frame[y]  # LLVM would fall back to single pixels
+            _render_row(row, wide, down, constants, black, strength, peak, out[y])
+        band = take(taken)

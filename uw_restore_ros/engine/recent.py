@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uw_restore_ros.engine.backend import Tensors
-from uw_restore_ros.engine.cpu_kernels import render, shrink
+from uw_restore_ros.engine.cpu_kernels import renderer, shrink
 
 LONGEST = 0.11  # seconds that an estimate may serve
 SLOWEST = 0.07  # seconds between frames; a slower camera leaves time to estimate each
@@ -68,8 +68,8 @@ def _drift(cells: np.ndarray, before: Tensors, after: Tensors) -> float:
     """How differently two estimates restore the same view."""
     picture = (cells.transpose(1, 2, 0) * _PEAK).astype(np.uint16, order="C")
     old, new = np.empty_like(picture), np.empty_like(picture)
-    render(picture, before, 1, old, 0, CELLS)
-    render(picture, after, 1, new, 0, CELLS)
+    renderer(picture, before, 1, old)()
+    renderer(picture, after, 1, new)()
     differences = np.abs(np.subtract(new, old, dtype=np.int32)).ravel()
     rank = int(SHARE * len(differences))
     return float(np.partition(differences, rank)[rank]) / _PEAK
