@@ -1,6 +1,9 @@
-"""Finding which library failed to import, and why."""
+"""Loading libraries: quickly, and finding which one failed and why."""
 
+import gc
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -9,6 +12,20 @@ from uw_restore_ros.errors import RestoreError
 
 class LibraryError(RestoreError, ImportError):
     """A library cannot be imported. `name` is the package that the failure points to."""
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Hide what a command loads, which stays until it ends, from the garbage collector.
+
+    Searching it takes a quarter of a short run, and holds a stream up for several frames.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def failed_import(error: BaseException) -> LibraryError | None:

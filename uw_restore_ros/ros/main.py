@@ -9,6 +9,7 @@ from contextlib import suppress
 from types import FrameType
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.imports import uncollected
 from uw_restore_ros.ros.arguments import CANNOT_START, CRASHED, refuse_strays, without_secrets
 from uw_restore_ros.ros.environment import tune_this_process
 
@@ -43,7 +44,8 @@ def _spin(arguments: list[str]) -> int:
         raise RestoreError(
             f"The node needs ROS 2 ({error}). Source its setup.bash, then run `uw-restore doctor`."
         ) from error
-    from uw_restore_ros.ros.node import RestoreNode
+    with uncollected():
+        from uw_restore_ros.ros.node import RestoreNode
 
     try:
         # rclpy's own handlers would shut the context down under the frame thread.

@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from uw_restore_ros.imports import uncollected
+
 
 class Transport(str, Enum):
     same = "same"
@@ -111,10 +113,11 @@ def apply(
     threads: Annotated[int, Option(min=0, help="Threads for restoring; 0 chooses.")] = 0,
 ) -> None:
     """Restore an image, a video, a folder of them, or a bag. Needs no ROS."""
-    from uw_restore_ros import Restorer
-    from uw_restore_ros.media.photos.mask import read_mask
-    from uw_restore_ros.tools.apply.job import Job
-    from uw_restore_ros.tools.apply.run import Stopped, run
+    with uncollected():
+        from uw_restore_ros import Restorer
+        from uw_restore_ros.media.photos.mask import read_mask
+        from uw_restore_ros.tools.apply.job import Job
+        from uw_restore_ros.tools.apply.run import Stopped, run
 
     job = Job(
         source,

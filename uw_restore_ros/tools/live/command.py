@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from uw_restore_ros.errors import RestoreError
+from uw_restore_ros.imports import uncollected
 from uw_restore_ros.live.settings import SETTINGS, Settings
 from uw_restore_ros.media.streams.address import SIMULATED
 
@@ -68,7 +69,8 @@ def live(
     threads: Annotated[int, _option("threads", _LOOK)] = Settings.threads,
 ) -> None:
     """Restore a live camera for QGroundControl, Cockpit and a browser. Needs no ROS."""
-    from uw_restore_ros.tools.live.run import free_port, run
+    with uncollected():
+        from uw_restore_ros.tools.live.run import free_port, run
 
     if web and no_web:
         raise RestoreError("Give --web or --no-web, not both.")
