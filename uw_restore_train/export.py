@@ -8,8 +8,6 @@ import numpy as np
 import onnx
 import torch
 from onnx import ModelProto
-from onnxscript import FLOAT
-from onnxscript import opset18 as ops
 from skimage import data
 from torch import Tensor, nn
 
@@ -24,6 +22,7 @@ from uw_restore_train.networks.estimator import Depth, Estimate, Estimator, Find
 from uw_restore_train.networks.scene import RANGE_SIZE
 from uw_restore_train.physics import render
 from uw_restore_train.tensors import to_image, to_tensor
+from uw_restore_train.translations import TRANSLATIONS
 
 OPSET = 18  # within TensorRT 10's range, and covered by ONNX Runtime's CUDA kernels
 TOLERANCE = 2  # levels
@@ -82,32 +81,16 @@ def photograph_under_water(height: int, width: int) -> np.ndarray:
     return underwater(scene, z, np.array([150, 140, 20]), factors, factors).astype(np.uint8)
 
 
-def _power(base: FLOAT, exponent: FLOAT | float) -> FLOAT:
-    """ONNX Runtime's Pow is many times slower than its Exp and Log."""
-    if isinstance(exponent, int) or (isinstance(exponent, float) and exponent.is_integer()):
-        return ops.Pow(base, float(exponent))  # the base may be negative
-    return ops.Exp(ops.Mul(ops.Log(base), exponent))
-
-
-def _gelu(x: FLOAT, approximate: str = "none") -> FLOAT:
-    """In the order that ONNX Runtime fuses into one pass."""
-    return ops.Mul(ops.Mul(x, ops.Add(ops.Erf(ops.Div(x, 2**0.5)), 1.0)), 0.5)
-
-
 def _graph(estimator: Estimator, picture: np.ndarray, backbone: dict[str, Tensor]) -> ModelProto:
     graph = Graph(estimator, backbone).eval()
     inputs, weights = still_inputs(estimator, picture), list(backbone.values())
-    powers = (torch.ops.aten.pow.Tensor_Tensor, torch.ops.aten.pow.Tensor_Scalar)
     program = torch.onnx.export(
         graph,
         (inputs, weights),
         input_names=[*INPUTS[: len(inputs)], *(INPUT + name for name in backbone)],
         output_names=OUTPUTS[: len(graph(inputs, weights))],
         opset_version=OPSET,
-        custom_translation_table={
-            **dict.fromkeys(powers, _power),
-            torch.ops.aten.gelu.default: _gelu,
-        },
+        custom_translation_table=TRANSLATIONS,
         verbose=False,
     )
     assert program is not None
