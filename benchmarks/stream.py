@@ -64,7 +64,7 @@ def main() -> None:
     node = restore_node(options.model, options.backend, 0, [f'stream:="{address}"'])
     count, delays = round(options.seconds * RATE), []
 
-    def watch(topic: str, stamp: int, data: bytes) -> None:
+    def watch(topic: str, stamp: int, message: object) -> None:
         delays.append((now() - stamp) / 1e6)
 
     with (

@@ -1,6 +1,5 @@
 """The far end of a replay: it notes when each output arrives, and follows the node's reports."""
 
-import struct
 import threading
 from array import array
 from collections import Counter, defaultdict
@@ -11,13 +10,13 @@ import numpy as np
 import sensor_msgs.msg
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
+from rclpy.time import Time
 
+from uw_restore_ros.messages.kinds import Message
 from uw_restore_ros.messages.topics import TOPICS
 from uw_restore_ros.ros.replay.camera import now
 
-Watcher = Callable[[str, int, bytes], None]  # topic, stamp in nanoseconds, CDR
-
-_STAMP = struct.Struct("<4xiI")  # every output starts with a header, after CDR's own four bytes
+Watcher = Callable[[str, int, Message], None]  # topic, stamp in nanoseconds, message
 
 
 class Sink:
@@ -32,8 +31,8 @@ class Sink:
         self._staged_frames = 0
         for topic in topics:
             kind = getattr(sensor_msgs.msg, TOPICS[topic])
-            # Left serialised, which spares the cores that the node needs.
-            node.create_subscription(kind, topic, partial(self._on_output, topic), 5, raw=True)
+            # Not `raw`, which copies a frame once more, on the cores that the node needs.
+            node.create_subscription(kind, topic, partial(self._on_output, topic), 5)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 10)
 
     def counts(self) -> dict[str, int]:
@@ -66,13 +65,12 @@ class Sink:
             self._stage_ms.clear()
             self._staged_frames = 0
 
-    def _on_output(self, topic: str, data: bytes) -> None:
+    def _on_output(self, topic: str, message: Message) -> None:
         arrival = now()
-        seconds, nanoseconds = _STAMP.unpack_from(data)
-        stamp = seconds * 10**9 + nanoseconds
+        stamp = Time.from_msg(message.header.stamp).nanoseconds
         self._arrivals[topic].extend((stamp, arrival))
         if self._watcher:
-            self._watcher(topic, stamp, data)
+            self._watcher(topic, stamp, message)
 
     def _on_report(self, message: DiagnosticArray) -> None:
         status, before = message.status[0], self.totals()["restored"]

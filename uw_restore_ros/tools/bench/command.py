@@ -14,6 +14,7 @@ from typer import Argument, Option, echo
 
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
+from uw_restore_ros.ros.environment import tune_allocator
 from uw_restore_ros.tools.doctor.ros import ros_problem
 
 NODE, ENGINE = "Through the node", "The engine alone"
@@ -87,6 +88,8 @@ def bench(
             raise RestoreError(f"These options time the node. {problem}")
         echo(f"Timing the engine alone. {problem}")
         engine = True
+    if not engine:
+        tune_allocator()  # before any thread starts, or its arena would map each 4K frame anew
 
     from uw_restore_ros.media.recording import Recording
     from uw_restore_ros.tools.bench.run import Bench

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -12,12 +13,11 @@ from typer import echo
 from uw_restore_ros.engine.result import fitted
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
-from uw_restore_ros.media.bags import Bag, Topic
-from uw_restore_ros.media.bags.cameras import IMAGE
 from uw_restore_ros.media.panels import side_by_side
 from uw_restore_ros.media.recording import Recording
 from uw_restore_ros.media.video.writer import write_video
 from uw_restore_ros.messages.decoding import decode
+from uw_restore_ros.messages.kinds import Image, Message
 from uw_restore_ros.messages.topics import BACKSCATTER, PREVIEW, RELATIVE, RESTORED
 from uw_restore_ros.ros.replay.rig import Playback
 from uw_restore_ros.tools.bench.replay import Replay, node_subject
@@ -35,8 +35,8 @@ def film(recording: Recording, model: str, backend: str, picture: Path, video: P
     shown = [PREVIEW if topic == RELATIVE else topic for topic in subject.topics]
     panels: Panels = defaultdict(dict)
 
-    def keep(topic: str, stamp: int, data: bytes) -> None:
-        panels[stamp][topic] = _shrunk(decode(Bag.message(Topic(topic, IMAGE), data)))
+    def keep(topic: str, stamp: int, message: Message) -> None:
+        panels[stamp][topic] = _shrunk(decode(cast(Image, message)))
 
     echo(f"Playing {recording.name} through the node, over DDS on loopback.")
     replay = Replay(recording, encoding="bgr8", seconds=SECONDS)
