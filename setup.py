@@ -45,6 +45,7 @@ setup(
         "safetensors>=0.4",
         "scikit-image>=0.21",
         "scipy>=1.10",
+        "threadpoolctl>=3.5",
         "typer>=0.12",
         "zstandard>=0.19",
     ],

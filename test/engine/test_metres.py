@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from pictures import dive, dive_range
 from skimage import data
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from uw_restore_ros import RestoreError, Restorer
 from uw_restore_ros.engine.known import Known
@@ -37,6 +38,18 @@ def error(metres):
 
 def test_there_are_no_metres_without_known_distances(result):
     assert (result.metres, result.visibility, result.unmeasured) == (None, None, {})
+
+
+def test_the_fit_wakes_no_threads_of_blas_and_leaves_them_to_the_program(result, monkeypatch):
+    def threads():
+        return min(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+
+    during, cholesky = [], np.linalg.cholesky
+    monkeypatch.setattr(np.linalg, "cholesky", lambda m: during.append(threads()) or cholesky(m))
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        assert error(result.measured(sparse(200)).metres) < 0.2
+        assert (during, threads()) == ([1], before)
 
 
 def test_more_points_give_truer_metres_and_outliers_cost_little(result):

@@ -73,8 +73,17 @@ def test_a_setting_takes_effect_on_the_next_frame(settled, name):
     assert estimated([settled.restore(SCENE, 2 / 30)]) == [True]
 
 
-def test_known_distances_and_a_fish_are_not_missed(settled):
-    assert all(estimated([settled.restore(SCENE, 2 / 30, known=np.ones((9, 9), np.float32))]))
+def test_known_points_scale_an_estimate_that_is_used_again(settled):
+    results = [
+        settled.restore(SCENE, index / 30, known=np.full((1, 1), metres, np.float32))
+        for index, metres in ((2, 2), (3, 6))
+    ]
+    assert estimated(results) == [False, False]
+    assert np.nanmedian(results[1].metres / results[0].metres) == pytest.approx(3, 0.01)
+
+
+def test_dense_depth_and_a_fish_are_not_missed(settled):
+    assert all(estimated([settled.restore(SCENE, 2 / 30, known=np.ones((99, 99), np.float32))]))
     for index in (3, 4):
         settled.restore(SCENE, index / 30)
     fish = cv2.circle(SCENE.copy(), (600, 60), 30, (255, 255, 255), -1)

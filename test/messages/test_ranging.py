@@ -120,6 +120,14 @@ def test_transforms_serve_a_frame_with_no_mount():
     assert np.allclose(known.points, [(0.5, 0.5, 5)], atol=1e-4)
 
 
+def test_a_cloud_is_placed_anew_as_the_camera_moves_and_keeps_a_survey_grids_precision():
+    east, ahead = 6_500_000.25, [5.0, 5.0, 3.0]
+    ranging = Ranging(lambda *_: Pose(np.eye(3), np.array([-east, 0, ahead.pop(0)])))
+    ranging.add(POINTS, cloud([(east, 0, 0)], "<f8", frame="map"))
+    seen = [ranging.match(header(), LENS, Matching())[0].points[0] for _ in range(3)]
+    assert np.allclose(seen, [(0.5, 0.5, 5), (0.5, 0.5, 5), (0.5, 0.5, 3)], atol=1e-4)
+
+
 def test_a_models_range_is_corrected_for_the_real_lens():
     known, _ = matched(fixed_range=2.0)
     wall = metric_points(known.lens * obliquity(*known.lens.shape), LENS)

@@ -31,7 +31,7 @@ class Known:
         points = np.asarray(points, np.float32).reshape(-1, 3)
         across, down, metres = points.T
         inside = (across >= 0) & (across < 1) & (down >= 0) & (down < 1)
-        return cls(points[inside & _is_distance(metres)])
+        return cls(points.compress(inside & _is_distance(metres), 0))
 
     @classmethod
     def of_map(cls, metres: np.ndarray) -> "Known":
@@ -74,8 +74,8 @@ class Known:
 
 def pixels_of(places: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """The row and the column of each place, in a map of that shape."""
-    columns, rows = (places[:, :2] * shape[::-1]).astype(np.intp).T
-    return rows, columns
+    rows, columns = (np.multiply(places[:, 1 - axis], shape[axis], dtype=float) for axis in (0, 1))
+    return rows.astype(np.intp), columns.astype(np.intp)
 
 
 def _is_distance(metres: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from uw_restore_ros.engine.blas import one_thread
 from uw_restore_ros.engine.known import Known, pixels_of
 from uw_restore_ros.engine.kriging import fitted_process
 
@@ -32,13 +33,14 @@ class Measurement(NamedTuple):
         return cls(np.full_like(like, np.nan), {reason: 1.0})
 
 
+@one_thread()
 def measure(
     depth: np.ndarray, open_water: np.ndarray, obstructed: np.ndarray, known: Known
 ) -> Measurement:
     """Bend `depth`, which has no scale, to the known distances."""
     height, width = depth.shape
     log_range = np.log(np.maximum(depth, 1e-6))
-    points = known.points[~obstructed[pixels_of(known.points, depth.shape)]]
+    points = known.points.compress(~obstructed[pixels_of(known.points, depth.shape)], 0)
     pixels = pixels_of(points, depth.shape)
     on_surfaces = log_range[pixels][~open_water[pixels]]
     if not on_surfaces.size:

@@ -153,8 +153,9 @@ class Restorer:
         if known is not None and not self.model.has_depth:
             raise RestoreError(f"{self.model.name} gives no depth, so it has no use for known.")
         known = None if known is None else Known.of(known)
+        dense = known is not None and known.dense is not None  # points only scale the estimate
         view = None  # a file of format 1 keeps giving the picture that it always gave
-        if stamp is not None and self._smoothing and known is None and self.model.has_findings:
+        if stamp is not None and self._smoothing and not dense and self.model.has_findings:
             view = View.of(frame, stamp, self._clarity, water)
         if view and (earlier := self._recent.outputs_for(view)):
             outputs, seconds = self._backend.run(Task(frame, target, {}, self._strength, earlier))

@@ -33,7 +33,7 @@ def metric_points(metres: np.ndarray, calibration: Calibration) -> np.ndarray:
 def known_of_points(points: np.ndarray, calibration: Calibration, *, dense: bool = False) -> Known:
     """Place (n, 3) points of the optical frame in the picture. Many `dense` ones become a map."""
     places = (projected(points, calibration) + 0.5) / (calibration.width, calibration.height)
-    known = Known.of_points(np.column_stack([places, np.linalg.norm(points, axis=1)]))
+    known = Known.of_points(np.vstack([places.T, np.linalg.norm(points.T, axis=0)]).T)
     if not dense or len(known.points) < DENSE_COUNT:
         return known
     metres = np.zeros((_GRID, _GRID), np.float32)

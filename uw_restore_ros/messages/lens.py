@@ -42,15 +42,15 @@ def unit_rays(calibration: Calibration) -> np.ndarray:
 def projected(points: np.ndarray, calibration: Calibration) -> np.ndarray:
     """Return the (n, 2) pixels that see (n, 3) points, with NaN for those that none can see."""
     fx, _, cx, _, fy, cy = calibration.k[:6]
-    radii, sideways = _radii(calibration), np.hypot(points[:, 0], points[:, 1])
-    angles = np.arctan2(sideways, points[:, 2])
-    radius = np.interp(angles, _ANGLES[: len(radii)], radii, right=np.nan)
-    seen = points[:, :2] * (radius / (sideways + 1e-12))[:, None]
+    aside, ahead = points.T[:2], points.T[2]
+    radii, sideways = _radii(calibration), np.sqrt((aside * aside).sum(0))
+    radius = np.interp(np.arctan2(sideways, ahead), _ANGLES[: len(radii)], radii, right=np.nan)
+    seen = aside * (radius / (sideways + 1e-12))
     if not calibration.is_fisheye() and any(calibration.d[2:4]):
-        plane = points[:, :2] / np.maximum(points[:, 2:], 1e-12)
-        p = np.array([calibration.d[3], calibration.d[2]])  # OpenCV's p2 and p1
-        seen += 2 * plane * (plane @ p)[:, None] + p * (plane * plane).sum(1, keepdims=True)
-    return seen * (fx, fy) + (cx, cy)
+        plane = aside / np.maximum(ahead, 1e-12)
+        p = np.array([[calibration.d[3]], [calibration.d[2]]])  # OpenCV's p2 and p1
+        seen += 2 * plane * (plane * p).sum(0) + p * (plane * plane).sum(0)
+    return (seen * [[fx], [fy]] + [[cx], [cy]]).T
 
 
 @lru_cache(maxsize=4)

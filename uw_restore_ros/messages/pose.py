@@ -29,7 +29,8 @@ class Pose(NamedTuple):
         return cls(_turned([factor * each for each in xyzw[:3]]), np.array(translation))
 
     def moved(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.rotation.T + self.translation
+        """(n, 3), with each coordinate contiguous. `@` would set BLAS's threads spinning."""
+        return (np.einsum("ij,jn->in", self.rotation, points.T) + self.translation[:, None]).T
 
 
 ALONG_THE_AXIS = Pose(_TO_OPTICAL, np.zeros(3))

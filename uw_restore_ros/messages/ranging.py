@@ -59,6 +59,7 @@ class Ranging:
     def __init__(self, transforms: Transforms | None = None) -> None:
         self._transforms = transforms
         self._recent: dict[str, deque[Sounding]] = {n: deque(maxlen=_KEPT[n]) for n in INPUTS}
+        self._last_seen: tuple[Cloud, object, Known] | None = None
 
     def add(self, name: str, message: Message) -> None:
         try:
@@ -151,10 +152,19 @@ class Ranging:
             pose = IN_PLACE if own else self._pose(sounding.frame, header, matching)
             if own and content.organised and any(lens.r):  # it is of the rectified picture
                 pose = Pose(np.reshape(lens.r, (3, 3)).T, np.zeros(3))
-            return known_of_points(pose.moved(content.points), lens, dense=content.organised)
+            return self._seen(content, pose, lens)
         along = own or sounding.frame == (bare(matching.range_frame) or None)
         pose = ALONG_THE_AXIS if along else self._pose(sounding.frame, header, matching)
         return known_of_points(pose.moved(np.array([(content, 0, 0)])), lens)
+
+    def _seen(self, cloud: Cloud, pose: Pose, lens: Calibration) -> Known:
+        """The picture and the metres ask for the same cloud in turn, which is placed once."""
+        last, view = self._last_seen, (lens, pose.rotation.tolist(), pose.translation.tolist())
+        if last and last[0] is cloud and last[1] == view:
+            return last[2]
+        known = known_of_points(pose.moved(cloud.points), lens, dense=cloud.organised)
+        self._last_seen = cloud, view, known
+        return known
 
     def _pose(self, frame: str, header: Header, matching: Matching) -> Pose:
         camera = bare(matching.known_frame or header.frame_id)

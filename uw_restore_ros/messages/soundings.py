@@ -69,8 +69,8 @@ def read_cloud(cloud: PointCloud2) -> Cloud:
         _viewed(cloud, shape, np.dtype(order + _FIELD_TYPES[own.datatype]), steps, own.offset)
         for own in map(fields.__getitem__, "xyz")
     )
-    points = np.column_stack([axis[::down, ::across].ravel() for axis in axes]).astype(float)
-    return Cloud(points[np.isfinite(points).all(1)], organised)
+    planes = np.stack([axis[::down, ::across] for axis in axes]).reshape(3, -1)
+    return Cloud(planes.compress(np.isfinite(planes).all(0), 1).T, organised)
 
 
 def read_range(reading: Range) -> float:

@@ -21,7 +21,7 @@ def now() -> int:
 
 class Camera:
     def __init__(self, node: Node) -> None:
-        self._node = node
+        self.node = node
         self._publishers: dict[type, Publisher] = {}
         self._reliability = ReliabilityPolicy.RELIABLE
 
@@ -39,10 +39,10 @@ class Camera:
         """Go away, and come back with this QoS at the next frame."""
         self._reliability = reliability
         while self._publishers:
-            self._node.destroy_publisher(self._publishers.popitem()[1])
+            self.node.destroy_publisher(self._publishers.popitem()[1])
 
     def _publisher(self, kind: type) -> Publisher:
         if kind not in self._publishers:
             qos = QoSProfile(depth=5, reliability=self._reliability)
-            self._publishers[kind] = self._node.create_publisher(kind, _TOPICS[kind], qos)
+            self._publishers[kind] = self.node.create_publisher(kind, _TOPICS[kind], qos)
         return self._publishers[kind]

@@ -24,6 +24,7 @@ LIBRARIES = {
     "mcap.reader": "MCAP",
     "psutil": "psutil",
     "rosbags.rosbag2": "rosbags",
+    "threadpoolctl": "threadpoolctl",
     "yaml": "PyYAML",
     "zstandard": "Zstandard",
 }
