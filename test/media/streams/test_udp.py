@@ -15,7 +15,9 @@ from senders import receiving
 from waiting import until
 
 from uw_restore_ros.media.streams import rtp_jpeg
-from uw_restore_ros.media.streams.transport_stream import TS_SIZE, TransportStream
+from uw_restore_ros.media.streams.feed import Link
+from uw_restore_ros.media.streams.sequence import Packet
+from uw_restore_ros.media.streams.transport_stream import TS_SIZE, TransportStream, pictures_in
 
 READABLE = ["h264", "h265", "mjpeg", "mjpeg as type 26", "ts", "ts of h265", "ts in rtp"]
 
@@ -100,12 +102,19 @@ def test_a_jpeg_with_standard_tables_is_rebuilt_exactly(restarts):
     assert not rtp_jpeg.join(payloads[1:]) and not rtp_jpeg.join(payloads[:1] + payloads[2:])
 
 
-def transport_stream():
+def transport_stream(codec="mpeg2video", width=64, height=48, **options):
     with av.open(file := BytesIO(), "w", format="mpegts") as container:
-        stream = container.add_stream("mpeg2video", 30, width=64, height=48)
-        for noise in np.random.default_rng(0).integers(0, 255, (5, 48, 64, 3), np.uint8):
+        stream = container.add_stream(codec, 30, options, width=width, height=height)
+        for noise in np.random.default_rng(0).integers(0, 255, (5, height, width, 3), np.uint8):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(noise, "bgr24")))
     return file.getvalue()
+
+
+def test_a_transport_streams_pictures_are_whole_at_the_size_of_a_4k_key_frame():
+    data = transport_stream("libx264", 1280, 720, preset="ultrafast", tune="zerolatency", qp="10")
+    packets = (Packet(data[at : at + 7 * TS_SIZE], 0) for at in range(0, len(data), 7 * TS_SIZE))
+    sizes = [len(each.data) for each in pictures_in(packets, Link(lambda *_: None))]
+    assert len(sizes) == 5 and min(sizes) > 1_000_000
 
 
 @given(st.integers(TS_SIZE, 1500))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 Size = tuple[int, int]  # width, height
+MAX_CODED_BYTES = 16 << 20  # of one picture
 
 
 class Coding(NamedTuple):

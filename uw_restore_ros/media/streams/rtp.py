@@ -9,11 +9,17 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from uw_restore_ros.media.streams import rtp_jpeg, rtp_units
-from uw_restore_ros.media.streams.coded import H264, HEVC, MJPEG, CodedPicture, Coding
+from uw_restore_ros.media.streams.coded import (
+    H264,
+    HEVC,
+    MAX_CODED_BYTES,
+    MJPEG,
+    CodedPicture,
+    Coding,
+)
 from uw_restore_ros.media.streams.sequence import Packet
 
 CLOCK = 90_000  # Hz
-_MAX_BYTES = 16 << 20  # of one coded picture
 
 
 class PayloadFormat(NamedTuple):
@@ -47,7 +53,7 @@ class Depacketiser:
             self._payloads.append(b"")
         self._payloads.append(payload)
         self._last, self._bytes = packet, self._bytes + len(packet.data)
-        if packet.data[1] & 0x80 or self._bytes > _MAX_BYTES:  # the marker ends a picture
+        if packet.data[1] & 0x80 or self._bytes > MAX_CODED_BYTES:  # the marker ends a picture
             yield from self._finish()
 
     def _finish(self) -> Iterator[CodedPicture]:

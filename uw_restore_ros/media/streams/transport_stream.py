@@ -5,15 +5,19 @@ from collections.abc import Iterator
 import av
 
 from uw_restore_ros.errors import RestoreError
-from uw_restore_ros.media.streams.coded import CodedPicture
+from uw_restore_ros.media.streams.coded import MAX_CODED_BYTES, CodedPicture
 from uw_restore_ros.media.streams.feed import Link, demuxed
 from uw_restore_ros.media.streams.sequence import Packet
 
 TS_SIZE = 188
 _SYNC, _STUFFING = 0x47, 0x1FFF
 _PROGRAM_MAP = b"\0\2"  # how that table starts
-# A parser would hold each picture for another frame.
-_OPTIONS = {"fflags": "+noparse+nofillin", "analyzeduration": "1", "scan_all_pmts": "0"}
+_OPTIONS = {
+    "fflags": "+noparse+nofillin",  # a parser would hold each picture for another frame
+    "max_packet_size": str(MAX_CODED_BYTES),  # or one of over 200 kB would come in pieces
+    "analyzeduration": "1",
+    "scan_all_pmts": "0",
+}
 
 
 class TransportStream:
