@@ -9,111 +9,51 @@ Delay runs from a frame's last packet in to its last packet out. The frames are 
 by decoding their numbers. A frame has arrived when the receiver has decoded it.
 
 `--page` times the page in headless Chromium, in place of the video. It needs Playwright.
+`--source rtsp` and `--push` go through MediaMTX, which must be on the PATH and counts in the delay.
 `--soak` runs for 20 minutes, and needs 1.2 GB in the temporary folder.
 """
 
 import argparse
-import pickle
 import re
 import shutil
 import socket
-import struct
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from itertools import cycle, islice
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import av
 import numpy as np
 import psutil
+import yaml
+from numbered import BITS, CELL, LOOP, RATE, Tap, delays, feed, number_in, numbered_clip
 
 from uw_restore_ros.media.recording import Recording
-from uw_restore_ros.media.streams.coded import H264, CodedPicture, Size
-from uw_restore_ros.media.streams.muxer import Muxer
-from uw_restore_ros.media.streams.rtp import Depacketiser
-from uw_restore_ros.media.streams.sequence import Packet
-from uw_restore_ros.media.video.yuv import BT709, from_bgr
+from uw_restore_ros.media.streams.coded import H264, HEVC, MJPEG
 
-RATE, BITS_A_SECOND = 30, 10_000_000
-LOOP, BITS, CELL = 60, 6, 32  # frames; the bits of their numbers, and the pixels of each
-WARM_UP, SOAK = 3, 1200  # seconds
-SO_TIMESTAMP = 29  # Linux's
+WARM_UP, SOAK = 5, 1200  # seconds
+_H264 = "rtph264pay config-interval=-1"
+# What is sent, and how GStreamer packs it as RTP. MPEG-TS and RTSP are timed by such a copy too.
+SOURCES = {
+    "h264": (H264, _H264),
+    "h265": (HEVC, "h265parse ! rtph265pay config-interval=-1"),
+    "mjpeg": (MJPEG, "rtpjpegpay"),
+    "mpegts": (H264, _H264),
+    "rtsp": (H264, _H264),
+}
+SDP = """v=0
+o=- 0 0 IN IP4 127.0.0.1
+s=-
+t=0 0
+m=video 0 RTP/AVP 96
+a=rtpmap:96 H264/90000
+a=fmtp:96 packetization-mode=1
+"""
 LIVE = [sys.executable, "-c", "from uw_restore_ros.tools.cli import main; main()", "live"]
-
-
-def numbered_clip(recording: Recording, size: Size) -> list[CodedPicture]:
-    encoder = av.CodecContext.create("libx264", "w")
-    (encoder.width, encoder.height), encoder.pix_fmt = size, "yuv420p"
-    encoder.framerate, encoder.bit_rate = RATE, BITS_A_SECOND  # type: ignore[assignment]
-    encoder.colorspace = BT709
-    # One slice a frame, as a camera's chip makes, which only one thread can decode.
-    encoder.thread_count = 1
-    encoder.options = {"tune": "zerolatency", "preset": "veryfast", "g": str(RATE)}
-    clip = []
-    for number, (_, bgr) in enumerate(islice(cycle(recording.pictures(size)), LOOP)):
-        for bit in range(BITS):
-            bgr[:CELL, bit * CELL : (bit + 1) * CELL] = 255 * (number >> bit & 1)
-        (packet,) = encoder.encode(from_bgr(bgr, "yuv420p", BT709, False))
-        clip.append(CodedPicture(H264, bytes(packet), 0.0, key=packet.is_keyframe))
-    return clip
-
-
-def number_in(luma: np.ndarray) -> int:
-    levels = luma[CELL // 2, CELL // 2 : BITS * CELL : CELL]
-    return sum(int(level > 128) << bit for bit, level in enumerate(levels))
-
-
-def feed(clip: list[CodedPicture], count: int, pipe: IO[bytes]) -> None:
-    """Write as fast as GStreamer reads, which is in real time."""
-    ended = suppress(OSError, av.FFmpegError)  # the sender is killed when the run ends
-    with ended, pipe, av.open(pipe, "w", format="matroska") as container:
-        muxer = Muxer(container, clip[0])
-        for at, picture in enumerate(islice(cycle(clip), count)):
-            muxer.write(picture._replace(arrival=at / RATE))
-
-
-class Tap:
-    """Keeps when each frame's last packet came, and every packet if given a file."""
-
-    def __init__(self, file: IO[bytes] | None = None) -> None:
-        self.ends: list[float] = []
-        self._file, self._socket = file, socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 8 << 20)
-        self._socket.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
-        self._socket.bind(("127.0.0.1", 0))
-        self.port = self._socket.getsockname()[1]
-        self.open = True
-        threading.Thread(target=self._run, daemon=True).start()
-
-    def _run(self) -> None:
-        while True:
-            data, ((_, _, stamp),), _, _ = self._socket.recvmsg(2048, 64)
-            seconds, microseconds = struct.unpack("ll", stamp)
-            packet = Packet(data, seconds + microseconds / 1e6)
-            if self.open and self._file:
-                pickle.dump(packet, self._file)
-            if data[1] & 0x80:
-                self.ends.append(packet.arrival)
-
-
-def delays(sent: list[float], file: IO[bytes]) -> Iterator[tuple[int, float]]:
-    """Yield the place among `sent` of each frame that came out, and its delay in ms."""
-    depacketiser, decoder = Depacketiser(), av.CodecContext.create("h264", "r")
-    decoder.thread_type, times = "SLICE", np.array(sent)
-    file.seek(0)
-    with suppress(EOFError):
-        while True:
-            for picture in depacketiser.push(pickle.load(file)):
-                for frame in decoder.decode(av.Packet(picture.data)):
-                    latest = int(times.searchsorted(picture.arrival)) - 1
-                    at = latest - (latest - number_in(frame.to_ndarray())) % LOOP
-                    yield at, 1e3 * (picture.arrival - times[at])
 
 
 class Crew:
@@ -122,7 +62,8 @@ class Crew:
     def __init__(self, options: argparse.Namespace, stack: ExitStack) -> None:
         self._stack, self._options, self.port = stack, options, free_port()
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        self._clip = numbered_clip(Recording(options.video), tuple(options.size))
+        coding, self._packer = SOURCES[options.source]
+        self._clip = numbered_clip(Recording(options.video), tuple(options.size), coding)
         self.first = WARM_UP * RATE
         self.last = self.first + round(options.seconds * RATE)
         self.sent = Tap()
@@ -133,22 +74,45 @@ class Crew:
         self._stack.callback(process.kill)
         return process
 
+    def gstreamer(self, pipeline: str, **pipes: Any) -> subprocess.Popen:
+        return self.run(["gst-launch-1.0", "-q", *pipeline.split()], **pipes)
+
+    @cached_property
+    def server(self) -> str:
+        """The address of a MediaMTX, whose path `camera` plays what is sent."""
+        address, config = f"127.0.0.1:{free_port()}", self.folder / "mediamtx.yml"
+        camera = {"source": f"udp+rtp://127.0.0.1:{self.port}", "rtpSDP": SDP}
+        paths = {"restored": None} | ({"camera": camera} if self._options.source == "rtsp" else {})
+        settings = {"rtspAddress": address, "rtspTransports": ["tcp"], "paths": paths}
+        others = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
+        config.write_text(yaml.safe_dump(settings | others | {"udpReadBufferSize": 4_000_000}))
+        self.run(["mediamtx", str(config)], stdout=subprocess.DEVNULL)
+        return f"rtsp://{address}"
+
     def start(self, *arguments: str) -> str:
         """Start `live` and the sender, and return what `live` printed."""
         options, said = self._options, ""
         record = ["--record", str(self.folder / "dive.mkv")] * options.record
         model = ["--model", options.model, "--backend", options.backend]
-        command = [*LIVE, f"udp://127.0.0.1:{self.port}", *arguments, *record, *model]
+        source = (
+            f"{self.server}/camera" if options.source == "rtsp" else f"udp://127.0.0.1:{self.port}"
+        )
+        command = [*LIVE, source, *arguments, *record, *model, *options.also]
         live = self.run(command, stdout=subprocess.PIPE, text=True)
         assert live.stdout
         while "Ctrl-C" not in said:
             said += live.stdout.readline() or sys.exit("uw-restore live did not start.")
         self.live = psutil.Process(live.pid)
         time.sleep(0.5)  # for it to take its port
-        clients = f"127.0.0.1:{self.sent.port},127.0.0.1:{self.port}"
-        packer = "fdsrc ! matroskademux ! rtph264pay config-interval=-1"
-        pipeline = f"{packer} ! multiudpsink clients={clients}"
-        self.sender = self.run(["gst-launch-1.0", "-q", *pipeline.split()], stdin=subprocess.PIPE)
+        way = f"{self._packer} ! {udp_sink(self.sent.port, self.port)}"
+        if options.source == "mpegts":
+            # The copy sets the pace, and the multiplexer passes each frame on as it comes.
+            way = (
+                f"identity sync=true ! tee name=both ! {self._packer} ! {udp_sink(self.sent.port)} "
+                f"sync=false async=false both. ! h264parse ! mpegtsmux alignment=7 ! "
+                f"{udp_sink(self.port)} sync=false async=false"
+            )
+        self.sender = self.gstreamer(f"fdsrc ! matroskademux ! {way}", stdin=subprocess.PIPE)
         work = self._clip, self.last + RATE, self.sender.stdin
         threading.Thread(target=feed, args=work, daemon=True).start()
         return said
@@ -160,7 +124,11 @@ class Crew:
             time.sleep(0.05)
 
     def cpu_seconds(self) -> float:
-        return sum(self.live.cpu_times()[:2])
+        return sum(sum(each.cpu_times()[:2]) for each in (self.live, *self.live.children()))
+
+
+def udp_sink(*ports: int) -> str:
+    return "multiudpsink clients=" + ",".join(f"127.0.0.1:{port}" for port in ports)
 
 
 def free_port() -> int:
@@ -169,7 +137,7 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def time_video(crew: Crew, spans: int) -> None:
+def time_video(crew: Crew, spans: int, *, push: bool) -> None:
     port, size = free_port(), CELL * BITS * CELL * 3 // 2
     caps = "application/x-rtp,media=video,clock-rate=90000,encoding-name=H264"
     pipeline = (
@@ -178,7 +146,7 @@ def time_video(crew: Crew, spans: int) -> None:
         f"video/x-raw,format=I420,width={BITS * CELL},height={CELL} ! fdsink sync=false"
     )
     played: list[int] = []
-    corners = crew.run(["gst-launch-1.0", "-q", *pipeline.split()], stdout=subprocess.PIPE).stdout
+    corners = crew.gstreamer(pipeline, stdout=subprocess.PIPE).stdout
 
     def watch() -> None:
         while corners and len(data := corners.read(size)) == size:
@@ -189,7 +157,13 @@ def time_video(crew: Crew, spans: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
     with (crew.folder / "out").open("w+b") as file:
         out = Tap(file)
-        crew.start("--no-web", *(f"--to=udp://127.0.0.1:{each}" for each in (out.port, port)))
+        if push:
+            crew.start("--no-web", f"--to={crew.server}/restored")
+            crew.wait_for(crew.first - 2 * RATE)
+            fetch = f"rtspsrc location={crew.server}/restored protocols=tcp latency=0"
+            crew.gstreamer(f"{fetch} ! {udp_sink(out.port, port)} sync=false")
+        else:
+            crew.start("--no-web", *(f"--to=udp://127.0.0.1:{each}" for each in (out.port, port)))
         edges, usage = np.linspace(crew.first, crew.last, spans + 1).astype(int), []
         for edge in edges:
             crew.wait_for(edge)
@@ -259,6 +233,9 @@ def main() -> None:
     parser.add_argument("--soak", action="store_true", help="report each tenth of the run")
     parser.add_argument("--record", action="store_true", help="record as well")
     parser.add_argument("--page", action="store_true")
+    parser.add_argument("--source", choices=SOURCES, default="h264")
+    parser.add_argument("--push", action="store_true", help="send the result by RTSP, not RTP")
+    parser.add_argument("--also", action="append", default=[], help="an option for live")
     parser.add_argument("--model", default="hybrur-rt")
     parser.add_argument("--backend", default="cpu")
     options = parser.parse_args()
@@ -268,7 +245,7 @@ def main() -> None:
         if options.page:
             time_page(crew, options.size[0])
         else:
-            time_video(crew, 10 if options.soak else 1)
+            time_video(crew, 10 if options.soak else 1, push=options.push)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ They are chosen by shape, as the graph is traced.
 
 from collections.abc import Callable, Sequence
 from math import prod
+from typing import cast
 
 import torch
 from onnxscript import FLOAT, ir
@@ -13,6 +14,10 @@ from torch.nn import functional
 
 FEW = 4  # channels; ONNX Runtime's convolutions and enlargements would pad these to 16
 SMALL = 64  # cells a side, up to which two matrix products enlarge faster than Resize
+
+
+def _shape(x: FLOAT) -> list[int]:
+    return [*cast(Sequence[int], x.shape)]
 
 
 def _constant(values: torch.Tensor) -> FLOAT:
@@ -37,8 +42,8 @@ def _reduction(
     """A reduction across a picture's channels goes cell by cell, but whole planes go in vectors."""
 
     def reduced(x: FLOAT, dim: Sequence[int], keepdim: bool = False) -> FLOAT:
-        if len(x.shape) == 4 and 1 < x.shape[1] <= FEW and keepdim and [*dim] == [1]:
-            return of_planes(*ops.Split(x, axis=1, num_outputs=x.shape[1]))
+        if len(shape := _shape(x)) == 4 and 1 < shape[1] <= FEW and keepdim and [*dim] == [1]:
+            return of_planes(*ops.Split(x, axis=1, num_outputs=shape[1]))
         return usual(x, ops.Constant(value_ints=dim), keepdims=keepdim)
 
     return reduced
@@ -47,7 +52,7 @@ def _reduction(
 def _bilinear(
     x: FLOAT, size: Sequence[int] | None, align_corners: bool, factors: Sequence[float] | None
 ) -> FLOAT:
-    batch, channels, *sides = x.shape
+    batch, channels, *sides = _shape(x)
     if channels > FEW or max(sides) > SMALL:
         scales = factors and ops.Constant(value_floats=[1.0, 1.0, *factors])
         sizes = size and ops.Constant(value_ints=[batch, channels, *size])
@@ -77,7 +82,7 @@ def _convolution(
     dilation: Sequence[int] = (1, 1),
     groups: int = 1,
 ) -> FLOAT:
-    (batch, inputs, *size), (outputs, _, *kernel) = x.shape, weight.shape
+    (batch, inputs, *size), (outputs, _, *kernel) = _shape(x), _shape(weight)
     if outputs > FEW or bias is None or any(padding) or prod([*kernel, *stride, groups]) > 1:
         layout = {"strides": stride, "pads": [*padding, *padding], "dilations": dilation}
         return ops.Conv(x, weight, bias, group=groups, **layout)
