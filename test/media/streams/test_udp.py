@@ -110,11 +110,20 @@ def transport_stream(codec="mpeg2video", width=64, height=48, **options):
     return file.getvalue()
 
 
+def datagrams(data):
+    return (Packet(data[at : at + 7 * TS_SIZE], 0) for at in range(0, len(data), 7 * TS_SIZE))
+
+
 def test_a_transport_streams_pictures_are_whole_at_the_size_of_a_4k_key_frame():
     data = transport_stream("libx264", 1280, 720, preset="ultrafast", tune="zerolatency", qp="10")
-    packets = (Packet(data[at : at + 7 * TS_SIZE], 0) for at in range(0, len(data), 7 * TS_SIZE))
-    sizes = [len(each.data) for each in pictures_in(packets, Link(lambda *_: None))]
+    sizes = [len(each.data) for each in pictures_in(datagrams(data), Link(lambda *_: None))]
     assert len(sizes) == 5 and min(sizes) > 1_000_000
+
+
+def test_a_transport_streams_first_picture_does_not_wait_for_many_more():
+    packets = datagrams(transport_stream("libx264", tune="zerolatency", qp="10"))
+    assert next(pictures_in(packets, Link(lambda *_: None))).data
+    assert len(list(packets)) > 2
 
 
 @given(st.integers(TS_SIZE, 1500))

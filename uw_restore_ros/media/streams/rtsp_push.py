@@ -9,7 +9,9 @@ would stop the pilot's picture if this ran in a thread.
 
 import pickle
 import signal
+import socket
 import sys
+from contextlib import suppress
 
 import av
 
@@ -17,6 +19,7 @@ from uw_restore_ros.media.streams.muxer import Muxer
 
 TIMEOUT = 3  # seconds for which a server may be silent
 PACKET_SIZE = 1200  # bytes, which pass through a VPN and WebRTC in one piece
+_DESCRIPTORS = 16  # more than this process opens
 
 
 def main() -> None:
@@ -27,6 +30,7 @@ def main() -> None:
         with av.open(url, "w", format="rtsp", container_options=options) as container:
             muxer = Muxer(container, picture)
             muxer.write(picture)
+            _send_at_once()
             print(flush=True)
             while True:
                 muxer.write(pickle.load(sys.stdin.buffer))
@@ -34,6 +38,16 @@ def main() -> None:
         print(error.strerror)  # the whole message would show the password
     except EOFError:
         pass
+
+
+def _send_at_once() -> None:
+    """Or a frame's end can wait 40 ms. FFmpeg's RTSP has no such option, and hides its socket."""
+    for descriptor in range(3, _DESCRIPTORS):
+        with (
+            suppress(OSError),
+            socket.fromfd(descriptor, socket.AF_INET, socket.SOCK_STREAM) as own,
+        ):
+            own.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,10 @@ _PROGRAM_MAP = b"\0\2"  # how that table starts
 _OPTIONS = {
     "fflags": "+noparse+nofillin",  # a parser would hold each picture for another frame
     "max_packet_size": str(MAX_CODED_BYTES),  # or one of over 200 kB would come in pieces
+    # Or the first second is held back, to study its times.
     "analyzeduration": "1",
+    "fpsprobesize": "0",
+    "max_ts_probe": "0",
     "scan_all_pmts": "0",
 }
 
