@@ -41,12 +41,17 @@ def _reduction(
 ) -> Callable[..., FLOAT]:
     """A reduction across a picture's channels goes cell by cell, but whole planes go in vectors."""
 
-    def reduced(x: FLOAT, dim: Sequence[int], keepdim: bool = False) -> FLOAT:
-        if len(shape := _shape(x)) == 4 and 1 < shape[1] <= FEW and keepdim and [*dim] == [1]:
+    def reduced(x: FLOAT, dim: Sequence[int] | None = None, keepdim: bool = False) -> FLOAT:
+        shape, axes = _shape(x), [*(dim or ())]
+        if len(shape) == 4 and 1 < shape[1] <= FEW and keepdim and axes == [1]:
             return of_planes(*ops.Split(x, axis=1, num_outputs=shape[1]))
-        return usual(x, ops.Constant(value_ints=dim), keepdims=keepdim)
+        return usual(x, ops.Constant(value_ints=axes) if axes else None, keepdims=keepdim)
 
     return reduced
+
+
+def _mean(*planes: FLOAT) -> FLOAT:
+    return ops.Div(ops.Sum(*planes), float(len(planes)))
 
 
 def _bilinear(
@@ -97,9 +102,7 @@ TRANSLATIONS: dict[Callable[..., object], Callable[..., FLOAT]] = {
     _aten.gelu.default: _gelu,
     _aten.amax.default: _reduction(ops.ReduceMax, ops.Max),
     _aten.amin.default: _reduction(ops.ReduceMin, ops.Min),
-    _aten.mean.dim: _reduction(
-        ops.ReduceMean, lambda *all: ops.Div(ops.Sum(*all), float(len(all)))
-    ),
+    _aten.mean.dim: _reduction(ops.ReduceMean, _mean),
     _aten.upsample_bilinear2d.vec: _bilinear,
     _aten.conv2d.default: _convolution,
 }

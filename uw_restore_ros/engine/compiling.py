@@ -5,6 +5,7 @@ machine code it finds there. It also misses edits to the helpers that a kernel t
 files.
 """
 
+import gc
 import hashlib
 import inspect
 import pickle
@@ -34,6 +35,8 @@ def kernel(signatures: Sequence[tuple] = ()) -> Callable[[Callable[..., Any]], C
             dispatcher.compile(signature)
         if signatures:
             dispatcher.disable_compile()
+        if dispatcher.stats.cache_misses:
+            gc.collect()  # the compiler leaves 40 MB, and commands load with the collector off
         return dispatcher
 
     return decorate
