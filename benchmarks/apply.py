@@ -112,7 +112,7 @@ def run(program: str, source: Path, folder: Path, also: list[str]) -> tuple[floa
     if done.returncode:
         sys.exit(done.stderr)
     shutil.rmtree(output.parent)
-    return seconds, int(done.stdout.split()[-1]) / 1024
+    return seconds, int(done.stdout.split()[-1]) * 1024 / 1e6
 
 
 def transcode(source: Path) -> float:

@@ -137,6 +137,12 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
+def percentiles(delays: list[float]) -> np.ndarray:
+    if not delays:
+        raise SystemExit("No frame came through.")
+    return np.percentile(delays, (50, 99))
+
+
 def time_video(crew: Crew, spans: int, *, push: bool) -> None:
     port, size = free_port(), CELL * BITS * CELL * 3 // 2
     caps = "application/x-rtp,media=video,clock-rate=90000,encoding-name=H264"
@@ -167,7 +173,7 @@ def time_video(crew: Crew, spans: int, *, push: bool) -> None:
         edges, usage = np.linspace(crew.first, crew.last, spans + 1).astype(int), []
         for edge in edges:
             crew.wait_for(edge)
-            usage.append((crew.cpu_seconds(), crew.live.memory_info().rss / 2**20))
+            usage.append((crew.cpu_seconds(), crew.live.memory_info().rss / 1e6))
         crew.wait_for(crew.last + RATE // 2)
         out.open = False
         crew.live.kill()
@@ -176,7 +182,7 @@ def time_video(crew: Crew, spans: int, *, push: bool) -> None:
     print("|---|---|---|---|---|---|")
     for at in range(spans):
         frames = range(edges[at], edges[at + 1])
-        p50, p99 = np.percentile([delay[each] for each in frames if each in delay], (50, 99))
+        p50, p99 = percentiles([delay[each] for each in frames if each in delay])
         share = 100 * len(set(played).intersection(frames)) / len(frames)
         cpu, memory = 1e3 * (usage[at + 1][0] - usage[at][0]) / len(frames), usage[at + 1][1]
         start = (frames[0] - crew.first) / RATE
@@ -216,7 +222,7 @@ def time_page(crew: Crew, width: int) -> None:
         latest = int(sent.searchsorted(when)) - 1
         if crew.first <= (at := latest - (latest - number) % LOOP) < crew.last:
             delay[at] = 1e3 * (when - sent[at])
-    p50, p99 = np.percentile(list(delay.values()), (50, 99))
+    p50, p99 = percentiles(list(delay.values()))
     print(
         f"The page drew {RATE * len(delay) / (crew.last - crew.first):.1f} frames a second at "
         f"{size[0]}x{size[1]}. From last packet to screen: p50 {p50:.0f} ms, p99 {p99:.0f} ms."

@@ -1,11 +1,32 @@
 """From GStreamer, through `uw-restore live`, to GStreamer and MediaMTX."""
 
+import pickle
 import socket
+import subprocess
+import sys
 
+import numpy as np
 import senders
 from piloting import BLUE, GREEN, free_tcp_port, is_colour, is_marked, stop
 from senders import receiving
-from waiting import until
+from waiting import DEADLINE, until
+
+from uw_restore_ros.media.streams.encoder import LiveEncoder, Quality
+
+# Where the push would answer that it has begun, it tells TCP_NODELAY of each of its sockets.
+PUSH_THAT_TELLS = """
+import os, socket
+from uw_restore_ros.media.streams import rtsp_push
+
+def tell(*_, **__):
+    for name in os.listdir("/proc/self/fd"):
+        if "socket:" in os.path.realpath(f"/proc/self/fd/{name}"):
+            own = socket.socket(fileno=os.dup(int(name)))
+            print(own.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY))
+
+rtsp_push.print = tell
+rtsp_push.main()
+"""
 
 
 def restored(colour):
@@ -49,6 +70,14 @@ def test_rtsp_is_pushed_to_a_server_that_starts_late_and_restarts(boat):
         server.kill()
         server.wait()
     assert stop(live) == 0 and "hunter2" not in live.log()
+
+
+def test_a_push_does_not_hold_back_the_end_of_a_frame(boat):
+    boat.mediamtx(port := free_tcp_port())
+    picture = LiveEncoder().encode(np.zeros((64, 64, 3), np.uint8), 0, Quality(1_000_000, 20, 1))
+    order = pickle.dumps((f"rtsp://pilot:hunter2@127.0.0.1:{port}/restored", picture))
+    command = [sys.executable, "-c", PUSH_THAT_TELLS]
+    assert set(subprocess.check_output(command, input=order, timeout=DEADLINE).split()) == {b"1"}
 
 
 def test_a_refused_password_is_reported_and_not_shown(boat):
