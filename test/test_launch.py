@@ -11,13 +11,17 @@ import zipfile
 from pathlib import Path
 
 import cameras
+import cv2
 import numpy as np
 import pytest
 import recordings
 import senders
+from piloting import free_tcp_port
 from rig import SCENE, image, open_rig, pixels
 from waiting import DEADLINE
 
+from uw_restore_ros import Restorer
+from uw_restore_ros.engine.water_file import write_water
 from uw_restore_ros.live.settings import SETTINGS
 
 CHECKOUT = Path(__file__).parents[1]
@@ -126,11 +130,20 @@ def test_a_respawned_node_stays_in_the_namespace_that_an_including_file_pushed(r
 @needs_ros2
 def test_every_parameter_is_an_argument(rig):
     (rig.folder / "front.ini").write_text(cameras.OST_FILE)
+    cv2.imwrite(str(rig.folder / "mask.png"), np.full((8, 8), 255, np.uint8))
+    restorer = Restorer(backend="cpu")
+    write_water(rig.folder / "site.yaml", restorer.survey([SCENE]), restorer.model)
     values = {
         **{name: each.default for name, each in SETTINGS.items() if each.default != ""},
         **{name: each.limits[1] for name, each in SETTINGS.items() if each.limits},
         **{name: each.choices[-1] for name, each in SETTINGS.items() if each.choices},
-        "model": rig.model,
+        "mask_file": str(rig.folder / "mask.png"),
+        "water_file": str(rig.folder / "site.yaml"),
+        "stream_out": f"udp://127.0.0.1:{senders.free_port()}",
+        "record_file": str(rig.folder / "dive.mkv"),
+        "web": str(free_tcp_port()),
+        "mounts": "sonar 0 0 -0.2 0 0 0; dvl 0 0 0 0 1.5 0",
+        "known_frame": "cam0",
         "frame_id": "1",
         "range_frame": "true",
         "stream": "udp://127.0.0.1:9",
