@@ -11,7 +11,7 @@ def brief(*stages, epochs=1, steps=2):
 
 
 def recipe(name, root, *overrides):
-    return resolve(name, [{"data": {"root": str(root)}}], [*overrides, "machine.accelerator=cpu"])
+    return resolve(name, [{"data": {"root": str(root)}}], ["machine.accelerator=cpu", *overrides])
 
 
 def contents(folder):

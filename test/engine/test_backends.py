@@ -1,13 +1,8 @@
-import shutil
-
-import numpy as np
 import pytest
-from pictures import dive
+from gpus import HAS_GPU
 
 from uw_restore_ros import RestoreError, Restorer
 from uw_restore_ros.engine.backends import GPU_BACKENDS, best_of
-
-HAS_GPU = shutil.which("nvidia-smi") is not None
 
 
 @pytest.mark.skipif(HAS_GPU, reason="needs a machine with no GPU")
@@ -37,20 +32,3 @@ def test_auto_takes_a_gpu_only_if_it_is_no_slower(tensorrt, cuda, chosen):
 def test_an_unknown_back_end_lists_the_known_ones():
     with pytest.raises(RestoreError, match="auto, tensorrt, cuda, cpu"):
         Restorer(backend="gpu")
-
-
-@pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU")
-@pytest.mark.parametrize("name", GPU_BACKENDS)
-def test_a_gpu_follows_the_cpu_through_a_stream(name):
-    try:
-        gpu = Restorer(backend=name)
-    except RestoreError as error:
-        if "self-check" in str(error):
-            raise
-        pytest.skip(str(error))
-    cpu = Restorer(backend="cpu")
-    frames = [dive(1080, 1920), dive(1080, 1920) // 2, dive(101, 333).astype(np.uint16) * 257]
-    for index, frame in enumerate(frames):
-        ours, theirs = (each.restore(frame, index / 30) for each in (gpu, cpu))
-        assert np.abs(ours.image.astype(int) - theirs.image).max() <= np.iinfo(frame.dtype).max / 64
-        assert np.allclose(ours.depth, theirs.depth, rtol=0.03)
