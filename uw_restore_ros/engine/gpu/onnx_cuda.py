@@ -4,6 +4,7 @@ import numpy as np
 
 from uw_restore_ros.engine.backend import Tensors
 from uw_restore_ros.engine.gpu.device import Device
+from uw_restore_ros.engine.gpu.half import with_half_backbone
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.engine.onnx_runtime import import_onnxruntime
 from uw_restore_ros.errors import RestoreError
@@ -18,7 +19,8 @@ class OnnxCudaEstimator:
             raise RestoreError("ONNX Runtime has no CUDA; replace it with onnxruntime-gpu")
         onnxruntime.preload_dlls()  # finds CUDA and cuDNN where pip put them
         settings = {"user_compute_stream": str(device.stream_address), "enable_cuda_graph": "1"}
-        self._session = onnxruntime.InferenceSession(model.graph, providers=[(PROVIDER, settings)])
+        graph = with_half_backbone(model.graph)
+        self._session = onnxruntime.InferenceSession(graph, providers=[(PROVIDER, settings)])
         self._session.disable_fallback()
         if PROVIDER not in self._session.get_providers():
             raise RestoreError("ONNX Runtime could not load CUDA and cuDNN; see its log above")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from uw_restore_ros import paths
 from uw_restore_ros.engine.backend import Tensors
+from uw_restore_ros.engine.gpu.half import with_half_backbone
 from uw_restore_ros.engine.model import Model
 from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.files import written_aside
@@ -42,7 +43,7 @@ def build_engine(model: Model) -> bytes:
     # Strong typing takes precision from the graph: the one way that 10.3 and 11 share.
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
     parser = trt.OnnxParser(network, _logger())
-    if not parser.parse(model.graph):
+    if not parser.parse(with_half_backbone(model.graph)):
         errors = "; ".join(str(parser.get_error(index)) for index in range(parser.num_errors))
         raise RestoreError(f"TensorRT cannot read {model.name}: {errors}")
     engine = builder.build_serialized_network(network, builder.create_builder_config())
