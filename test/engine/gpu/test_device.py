@@ -38,8 +38,11 @@ def compare_in_the_simulator():
 
     from uw_restore_ros.engine.backend import Task, blank_state, feeds
     from uw_restore_ros.engine.cpu import CpuBackend
+    from uw_restore_ros.engine.gpu import device
     from uw_restore_ros.engine.gpu.pipeline import GpuBackend
     from uw_restore_ros.engine.model import load_model
+
+    device.MOST_BLOCKS_DOWN = 2  # so that the first frame is taller than a grid can be
 
     def estimator(model, _, tensors):
         session = onnxruntime.InferenceSession(model.graph, providers=["CPUExecutionProvider"])

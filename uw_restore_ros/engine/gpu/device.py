@@ -14,6 +14,7 @@ from uw_restore_ros.engine.pixels import map_position, mix, shade
 from uw_restore_ros.errors import RestoreError
 
 BLOCK = (32, 8)
+MOST_BLOCKS_DOWN = 65535  # a limit of CUDA
 
 # A small frame cannot fill a large GPU.
 warnings.filterwarnings("ignore", "Grid size .* will likely result in GPU under-utilization")
@@ -36,22 +37,23 @@ def render_kernel(
     peak: float32,
 ) -> None:
     """Shade `frame` in place."""
-    x, y = cuda.grid(2)
+    x, first = cuda.grid(2)
     height, width = frame.shape[0], frame.shape[1] // 3
-    if x >= width or y >= height:
+    if x >= width:
         return
-    at = map_position(y, height, maps.shape[1]), map_position(x, width, maps.shape[2])
-    blue, green, red = _enlarged(maps, 0, *at), _enlarged(maps, 1, *at), _enlarged(maps, 2, *at)
-    b, g, r = shade(
-        (float32(frame[y, 3 * x]), float32(frame[y, 3 * x + 1]), float32(frame[y, 3 * x + 2])),
-        (blue / peak, green / peak, red / peak),
-        (_enlarged(maps, 3, *at), _enlarged(maps, 4, *at), _enlarged(maps, 5, *at)),
-        colour,
-        black[0],
-        strength,
-        peak,
-    )
-    frame[y, 3 * x], frame[y, 3 * x + 1], frame[y, 3 * x + 2] = int32(b), int32(g), int32(r)
+    for y in range(first, height, cuda.gridsize(2)[1]):
+        at = map_position(y, height, maps.shape[1]), map_position(x, width, maps.shape[2])
+        blue, green, red = _enlarged(maps, 0, *at), _enlarged(maps, 1, *at), _enlarged(maps, 2, *at)
+        b, g, r = shade(
+            (float32(frame[y, 3 * x]), float32(frame[y, 3 * x + 1]), float32(frame[y, 3 * x + 2])),
+            (blue / peak, green / peak, red / peak),
+            (_enlarged(maps, 3, *at), _enlarged(maps, 4, *at), _enlarged(maps, 5, *at)),
+            colour,
+            black[0],
+            strength,
+            peak,
+        )
+        frame[y, 3 * x], frame[y, 3 * x + 1], frame[y, 3 * x + 2] = int32(b), int32(g), int32(r)
 
 
 class Buffer:
@@ -109,7 +111,7 @@ class Device:
             self._frame = cuda.device_array(rows.shape, rows.dtype, stream=self._uploads)
         self._frame.copy_to_device(rows, stream=self._uploads)
         self._uploads.synchronize()
-        grid = -(-bgr.shape[1] // BLOCK[0]), -(-bgr.shape[0] // BLOCK[1])
+        grid = -(-bgr.shape[1] // BLOCK[0]), min(-(-bgr.shape[0] // BLOCK[1]), MOST_BLOCKS_DOWN)
         grade = tensors["maps"], tensors["colour"], tensors["black"]
         launch = render_kernel[grid, BLOCK, self.stream]
         launch(self._frame, *grade, float32(strength), peak_of(out))
