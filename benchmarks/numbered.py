@@ -42,7 +42,7 @@ def numbered_clip(recording: Recording, size: Size, coding: Coding) -> list[Code
     (encoder.width, encoder.height), encoder.pix_fmt, encoder.colorspace = size, layout, matrix
     encoder.framerate, encoder.time_base = Fraction(RATE), Fraction(1, RATE)
     # One slice a frame, as a camera's chip makes, which only one thread can decode.
-    encoder.thread_count, encoder.options = 1, options
+    encoder.thread_count, encoder.options = 1, {**options}
     clip = []
     for number, (_, bgr) in enumerate(islice(cycle(recording.pictures(size)), LOOP)):
         for bit in range(BITS):

@@ -32,7 +32,7 @@ class Sender:
         self._output, self._sent = output, 0
         options = {"tune": "zerolatency", "preset": "veryfast", "g": str(RATE)}
         self._stream = output.add_stream("libx264", RATE, options=options, bit_rate=BITS_A_SECOND)
-        self._stream.width, self._stream.height = size
+        self._stream.codec_context.width, self._stream.codec_context.height = size
         coded: list[bytes] = []
         for index, (_, bgr) in enumerate(islice(recording.pictures(size), RATE)):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(bgr), "bgr24")

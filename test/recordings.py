@@ -60,12 +60,12 @@ def make_video(
     """`stamps` are in milliseconds, and `audio` names a codec."""
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=25)
-        stream.height, stream.width = size
-        stream.pix_fmt = layout
         context = stream.codec_context
+        context.height, context.width = size
+        context.pix_fmt = layout
         context.time_base = Fraction(1, 25 if path.suffix == ".avi" else 1000)
         context.colorspace, context.color_range = matrix, 2 if full_range else 1
-        stream.options = {"crf": "10", "x265-params": "log-level=none"}
+        context.options = {"crf": "10", "x265-params": "log-level=none"}
         prepare(stream)
         sound = container.add_stream(audio, rate=8000, layout="mono") if audio else None
         for index, stamp in enumerate(stamps):

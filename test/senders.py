@@ -41,7 +41,7 @@ def rtp_pictures(frames):
     with av.open(sink, "w", format="rtp", container_options=options) as container:
         settings = {"tune": "zerolatency", "crf": "8", "g": "5", "sc_threshold": "0"}
         stream = container.add_stream("libx264", 30, options=settings)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         for at, bgr in enumerate(frames):
             pictures.append([])
             frame = av.VideoFrame.from_ndarray(bgr, "bgr24")

@@ -198,5 +198,6 @@ def test_8_bit_hlg_stays_8_bit_hlg():
     apply("a.mp4", "b.mp4")
     apply("a.mp4", "c.mp4", "--side-by-side")
     with av.open("b.mp4") as b, av.open("c.mp4") as c:
-        found = [(one.streams[0].format.name, one.streams[0].color_trc) for one in (b, c)]
+        decoders = [one.streams[0].codec_context for one in (b, c)]
+        found = [(one.format.name, one.color_trc) for one in decoders]
     assert found == [("yuv420p", 18), ("yuv420p", 1)]

@@ -1,5 +1,6 @@
 """Sound, subtitles, telemetry and tags, in files that FFmpeg's own program makes and reads."""
 
+import re
 import struct
 from fractions import Fraction
 from pathlib import Path
@@ -201,3 +202,12 @@ def test_attachments_stay_in_matroska_and_a_second_picture_is_named():
     with av.open("b.mkv") as container:
         assert container.streams.attachments[0].data == b"dive log"
     assert "(attachment, log.txt), which .mkv would hold" in apply("a.mkv", "b.mp4")
+
+
+def test_tags_that_are_not_utf8_are_no_obstacle():
+    tags = "-metadata title=Tauchg?nge -metadata:s:a title=Ger?usch"
+    ffmpeg(f"{PICTURE} {SOUND} {tags} a.mkv")
+    content = Path("a.mkv").read_bytes()
+    Path("a.mkv").write_bytes(content.replace(b"g?n", b"g\xe4n").replace(b"r?u", b"r\xe4u"))
+    apply("a.mkv", "b.mkv")
+    assert re.search(rb"Tauchg.{1,3}nge.*Ger.{1,3}usch", Path("b.mkv").read_bytes(), re.DOTALL)

@@ -15,8 +15,8 @@ from typing import Any
 import av
 from av.stream import Stream
 
-from uw_restore_ros.media.video.clock import Clock
-from uw_restore_ros.media.video.container import Demuxer
+from uw_restore_ros.media.video.clock import Clock, exact
+from uw_restore_ros.media.video.container import ANY_TAGS, Demuxer
 from uw_restore_ros.media.video.reader import Video
 from uw_restore_ros.media.video.tracks import Route, lasting_tags
 
@@ -118,7 +118,7 @@ def _samples(demuxer: Demuxer) -> dict[int, list[av.Packet]]:
     }
     packets = demuxer.packets()
     while wanted and (packet := next(packets, None)) is not None:
-        if (index := packet.stream.index) in wanted:
+        if (index := packet.stream_index) in wanted:
             samples[index].append(packet)
             if len(samples[index]) == wanted[index]:
                 del wanted[index]
@@ -134,16 +134,16 @@ def _ways(track: Stream, packets: list[av.Packet], container: str) -> Iterator[s
         return
     # PCM in MP4 is a standard of 2020, which many players still pass over in silence.
     codecs = [] if container == "mp4" and name.startswith("pcm_") else [""]
-    if isinstance(track, av.AudioStream) and track.format:
+    if isinstance(track, av.AudioStream) and track.codec_context and track.codec_context.format:
         codecs += ["flac", "pcm_s24le"] * track.codec_context.codec.lossless + ["aac"]
-    elif track.type == "subtitle" and track.codec_context.codec.text_sub:
+    elif track.type == "subtitle" and track.codec_context and track.codec_context.codec.text_sub:
         codecs += ["mov_text", "ass"]
     yield from (codec for codec in codecs if _arrives(Route(track, codec), packets, container))
 
 
 def _arrives(route: Route, packets: list[av.Packet], container: str) -> bool:
     file, source = io.BytesIO(), route.source
-    clock, taken = Clock(source.time_base), 0
+    clock, taken = Clock(exact(source.time_base)), 0
     try:
         with av.open(file, "w", format=container) as output:
             track = route.added_to(output)
@@ -159,7 +159,7 @@ def _arrives(route: Route, packets: list[av.Packet], container: str) -> bool:
         if route.codec and source.type == "subtitle":
             return container != "mpegts"  # the packet may have been a blank, which leaves no track
         file.seek(0)
-        with av.open(file, "r", format=container, metadata_errors="replace") as written:
+        with av.open(file, "r", format=container, **ANY_TAGS) as written:
             arrived = [(one.type, _codec_name(one)) for one in written.streams]
     except (av.FFmpegError, ValueError):
         return False

@@ -5,11 +5,16 @@ from fractions import Fraction
 import av
 
 
+def exact(ratio: "av.AVRational | Fraction | None") -> Fraction:
+    """One of FFmpeg's ratios, or 1 if it is unset. PyAV gives a type of its own from 19 on."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(1)
+
+
 class Clock:
     """Counts from `origin`, in seconds, and otherwise keeps stamps as long as they rise."""
 
-    def __init__(self, time_base: Fraction | None, origin: Fraction = Fraction(0)) -> None:
-        self._second = 1 / (time_base or 1)
+    def __init__(self, time_base: Fraction, origin: Fraction = Fraction(0)) -> None:
+        self._second = 1 / time_base
         self._last: int | None = None
         self._next, self._offset = 0, -round(origin * self._second)
 

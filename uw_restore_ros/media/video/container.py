@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import av
 import av.logging
@@ -11,6 +12,8 @@ from av.container import InputContainer
 
 from uw_restore_ros.errors import RestoreError
 
+# Before 19, which Python 3.10 cannot have, PyAV refuses a file with a tag that is not UTF-8.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _LISTENING = threading.Lock()
 # For sound that begins late. FFmpeg holds what it reads meanwhile: microseconds, and bytes.
 _PATIENT = {"analyzeduration": str(120 * 10**6), "probesize": str(200 << 20)}
@@ -26,7 +29,8 @@ class Demuxer:
         self._reached = 0.0
         try:
             self.container = self._open({})
-            if any(one.codec_context and not one.rate for one in self.container.streams.audio):
+            sounds = (one.codec_context for one in self.container.streams.audio)
+            if any(sound and not sound.rate for sound in sounds):
                 self.container.close()
                 self.container = self._open(_PATIENT)
         except (OSError, av.FFmpegError) as error:
@@ -43,7 +47,7 @@ class Demuxer:
         # Made absolute, since FFmpeg takes `12:30.mp4` for a protocol and an address.
         name = str(self.path.absolute())
         with self._listening():
-            return av.open(name, "r", container_options=options, metadata_errors="replace")
+            return av.open(name, "r", container_options=options, **ANY_TAGS)
 
     def close(self) -> None:
         self.container.close()

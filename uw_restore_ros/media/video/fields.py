@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 
 import av
 import av.filter
+
+from uw_restore_ros.media.video.clock import exact
 
 
 class Deinterlacer:
@@ -45,7 +46,7 @@ class Deinterlacer:
             "buffer",
             video_size=f"{frame.width}x{frame.height}",
             pix_fmt=frame.format.name,
-            time_base=str(Fraction(frame.time_base or 1)),
+            time_base=str(exact(frame.time_base)),
             colorspace=str(int(frame.colorspace)),
             range=str(int(frame.color_range)),
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 
+from uw_restore_ros.media.video.clock import exact
 from uw_restore_ros.media.video.yuv import BT709, is_full_range
 
 # Matrix, primaries and transfer are numbered as in ITU-T H.273.
@@ -49,7 +50,7 @@ class Look:
         layout = first.format
         deep, fields = layout.components[0].bits > 8, 1 + first.interlaced_frame
         return cls(
-            time_base=Fraction(stream.time_base or 1) / fields,
+            time_base=exact(stream.time_base) / fields,
             rate=_frame_rate(stream, first) * fields,
             deep=deep,
             # Hardware players take 8 bits only as 4:2:0.
@@ -58,7 +59,7 @@ class Look:
             primaries=first.color_primaries or UNSPECIFIED,
             transfer=first.color_trc or UNSPECIFIED,
             full_range=is_full_range(first) and not layout.is_rgb,
-            pixel_aspect=stream.sample_aspect_ratio or Fraction(1),
+            pixel_aspect=exact(stream.sample_aspect_ratio),
             mastering_display=_mastering_display(first),
             light_level=",".join(map(str, side_numbers(first, "CONTENT_LIGHT_LEVEL")[:2])),
         )
@@ -81,7 +82,7 @@ def side_numbers(frame: av.VideoFrame, kind: str) -> list[int]:
 def _frame_rate(stream: av.VideoStream, first: av.VideoFrame) -> Fraction:
     # FFmpeg may guess the rate of an interlaced video's fields.
     stated = stream.codec_context.framerate if first.interlaced_frame else None
-    return stated or stream.guessed_rate or stream.average_rate or Fraction(30)
+    return exact(stated or stream.guessed_rate or stream.average_rate or Fraction(30))
 
 
 def _mastering_display(frame: av.VideoFrame) -> str:

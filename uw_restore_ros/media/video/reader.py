@@ -14,7 +14,7 @@ from uw_restore_ros.errors import RestoreError
 from uw_restore_ros.limits import MAX_PIXELS
 from uw_restore_ros.media.light import high_range
 from uw_restore_ros.media.orientation import from_display_matrix, upright
-from uw_restore_ros.media.video.clock import Clock
+from uw_restore_ros.media.video.clock import Clock, exact
 from uw_restore_ros.media.video.container import Demuxer
 from uw_restore_ros.media.video.fields import Deinterlacer
 from uw_restore_ros.media.video.look import Look, TimedPicture, not_kept, side_numbers
@@ -60,7 +60,7 @@ class Video:
         if not isinstance(stream, av.VideoStream) or not stream.codec_context:
             raise RestoreError(f"{self.path} holds no video that FFmpeg can decode.")
         self._check_size(stream.codec_context.width, stream.codec_context.height)
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         if key_frames:
             stream.codec_context.skip_frame = "NONKEY"
         self.stream = stream
@@ -97,13 +97,13 @@ class Video:
         the frames nearest to that many seconds apart.
         """
         streams = self.container.streams
-        clocks = {index: Clock(streams[index].time_base, self.origin) for index in tracks}
+        clocks = {index: Clock(exact(streams[index].time_base), self.origin) for index in tracks}
         self._find_depth()
         start, due = None, 0.0
         for item in self._whole_frames():
             if isinstance(item, av.Packet):
-                if item.stream.index in clocks:
-                    yield clocks[item.stream.index].stamped(item)
+                if item.stream_index in clocks:
+                    yield clocks[item.stream_index].stamped(item)
                 continue
             pts = item.pts or 0
             if every:
@@ -147,7 +147,7 @@ class Video:
 
     def _origin(self, first: av.VideoFrame) -> Fraction:
         """The seconds at which picture or sound begins. An encoder's run-up stays before zero."""
-        picture = (self._stamp(first) or 0) * Fraction(self.stream.time_base or 1)
+        picture = (self._stamp(first) or 0) * exact(self.stream.time_base)
         sounds = [
             track.start_time * track.time_base
             for track in self.container.streams.audio
@@ -175,7 +175,7 @@ class Video:
 
     def _find_depth(self) -> None:
         """Look ahead, so that a dark opening gets the same bit depth as the rest."""
-        if self.stream.format and _has_16_bit_samples(self.stream.format):
+        if (layout := self.stream.codec_context.format) and _has_16_bit_samples(layout):
             with closing(Video(self.path)) as again:
                 for item in again._items():
                     if isinstance(item, av.VideoFrame) and _has_16_bit_samples(item.format):
@@ -191,7 +191,7 @@ class Video:
     def _decode(self) -> Iterator[av.VideoFrame | av.Packet]:
         damaged = 0
         for packet in self._demuxer.packets():
-            if packet.stream.index == self.stream.index:
+            if packet.stream_index == self.stream.index:
                 frames = self._frames(packet)
                 damaged += frames is None or packet.is_corrupt or any(f.is_corrupt for f in frames)
                 yield from frames or ()
@@ -214,7 +214,7 @@ class Video:
         for frame in frames:
             if (size := (frame.width, frame.height)) not in self._aspects:
                 self._check_size(*size)
-                self._aspects[size] = codec.sample_aspect_ratio or Fraction(1)
+                self._aspects[size] = exact(codec.sample_aspect_ratio)
         return frames
 
     def _check_size(self, width: int, height: int) -> None:

@@ -41,40 +41,42 @@ class Track:
 class _Sound(Track):
     def __init__(self, route: Route, container: OutputContainer) -> None:
         source: Any = route.source
+        decoder = source.codec_context
         codec: Any = av.Codec(route.codec, "w")
-        rates = sorted(codec.audio_rates or [source.sample_rate])
-        rate = next((rate for rate in rates if rate >= source.sample_rate), rates[-1])
+        rates = sorted(codec.audio_rates or [decoder.sample_rate])
+        rate = next((rate for rate in rates if rate >= decoder.sample_rate), rates[-1])
         stream: Any = container.add_stream(route.codec, rate=rate)
+        encoder = stream.codec_context
         # Many cameras state how many channels there are, and not where they belong.
-        placed = not source.layout.name.endswith("channels")
-        stream.layout = source.layout.name if placed else f"{source.channels}c"
-        stream.format = next(
-            (one for one in codec.audio_formats if one.bits >= source.format.bits),
+        placed = not decoder.layout.name.endswith("channels")
+        encoder.layout = decoder.layout.name if placed else f"{decoder.channels}c"
+        encoder.format = next(
+            (one for one in codec.audio_formats if one.bits >= decoder.format.bits),
             codec.audio_formats[0],
         )
         if route.codec == "aac":
-            stream.bit_rate = _AAC_BIT_RATE * source.channels
+            encoder.bit_rate = _AAC_BIT_RATE * decoder.channels
         super().__init__(source, stream)
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         self._next: int | None = None  # in samples
         self._timed = source.container.format.name != "avi"  # whose stamps FFmpeg only guesses
 
     def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
-        stream = self._stream
+        stream, encoder = self._stream, self._stream.codec_context
         if packet is None:
             yield from stream.encode(None)
             return
-        stamp = round((packet.pts or 0) * packet.time_base * stream.rate)
-        if self._next is None or (self._timed and stamp - self._next > _JITTER * stream.rate):
+        stamp = round((packet.pts or 0) * packet.time_base * encoder.rate)
+        if self._next is None or (self._timed and stamp - self._next > _JITTER * encoder.rate):
             self._next = stamp
         for frame in self._source.codec_context.decode(packet):
             kind = frame.format.name, frame.layout.name, frame.rate  # any of which may change
             if kind not in self._resamplers:
                 self._resamplers[kind] = av.AudioResampler(
-                    stream.format, stream.layout, stream.rate
+                    encoder.format, encoder.layout, encoder.rate
                 )
             for samples in self._resamplers[kind].resample(frame):
-                samples.pts, samples.time_base = self._next, Fraction(1, stream.rate)
+                samples.pts, samples.time_base = self._next, Fraction(1, encoder.rate)
                 self._next += samples.samples
                 yield from stream.encode(samples)
 

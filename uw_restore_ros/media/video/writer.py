@@ -49,9 +49,10 @@ class VideoWriter:
         self._stream: Any = self._container.add_stream(codec, rate=look.rate)
         self._stream.metadata.update(cargo.picture_tags)
         # Without B-frames packets stay in order, so a container holds any timing exactly.
-        self._stream.options = {"preset": "veryfast", "crf": str(crf), "bf": "0", **_tuning(look)}
+        encoder = self._stream.codec_context
+        encoder.options = {"preset": "veryfast", "crf": str(crf), "bf": "0", **_tuning(look)}
         if look.deep and quicktime:
-            self._stream.codec_tag = "hvc1"  # the only tag that Apple's players take
+            encoder.codec_tag = "hvc1"  # the only tag that Apple's players take
         self._tracks = {one.source.index: one.added_to(self._container) for one in cargo.routes}
         self.spoilt = Counter[int]()  # packets that could not be carried, by the source's track
         self._durations: dict[int, int] = {}
@@ -86,7 +87,7 @@ class VideoWriter:
     def carry(self, packet: av.Packet) -> None:
         """Take a packet of one of the cargo's tracks."""
         if self._started:
-            self._carry(packet.stream.index, packet)
+            self._carry(packet.stream_index, packet)
         else:
             self._early.append(packet)
 
