@@ -1,7 +1,11 @@
 """`uw-restore model`, with the real backbone."""
 
+import os
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from threading import Thread
 
 import pytest
 from pictures import dive
@@ -62,3 +66,26 @@ def test_another_file_is_replaced_only_by_force(dinov2, tmp_path):
 def test_a_mistake_is_named(tmp_path, name, folder, cause):
     with pytest.raises(RestoreError, match=cause):
         model(name, tmp_path / folder)
+
+
+def test_a_mirror_with_a_timeout_of_decades_is_asked(tmp_path):
+    asked = []
+
+    class Mirror(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        variables = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_HOME": str(tmp_path),
+            "HF_HUB_OFFLINE": "0",
+            "HF_HUB_ETAG_TIMEOUT": "1500000000",
+        }
+        command = [Path(sys.executable).with_name("uw-restore"), "model", "hybrur-hq"]
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+        server.shutdown()
+    assert any("dinov2-small" in path for path in asked), done.stderr
+    assert "cannot be fetched" in done.stderr

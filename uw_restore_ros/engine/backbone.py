@@ -8,6 +8,7 @@ from uw_restore_ros.errors import RestoreError
 
 WEIGHTS = "model.safetensors"
 SOURCE, DIGEST = PREFIX + "backbone", PREFIX + "backbone_sha256"
+LONGEST_WAIT = 24 * 3600  # seconds
 INPUT = "backbone."  # in a head, each of the backbone's weights is an input named with this
 
 
@@ -19,6 +20,8 @@ def backbone_file(source: str) -> Path:
     if path.exists():
         return path / WEIGHTS if path.is_dir() else path
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # Mirrors advise a timeout of decades, on which the hub's HTTP client overflows.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     try:
         return Path(hf_hub_download(source, WEIGHTS))
     except Exception as error:  # the hub, its HTTP client and the disk each have their own

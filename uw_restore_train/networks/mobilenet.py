@@ -1,11 +1,11 @@
 """The trunk of MobileNetV3-Small (Howard et al., ICCV 2019), laid out to load timm's weights."""
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from uw_restore_ros.engine.backbone import backbone_file
 from uw_restore_train.networks.filters import take
 
 # Per block: kernel, stride, expanded channels, output channels, squeezed channels (0: none).
@@ -80,7 +80,7 @@ class MobileNet(nn.Module):
             self.blocks.append(blocks)
 
     def load_pretrained(self, repository: str) -> None:
-        weights = load_file(hf_hub_download(repository, "model.safetensors"))
+        weights = load_file(backbone_file(repository))
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
 
     def forward(self, pixels: Tensor) -> list[Tensor]:

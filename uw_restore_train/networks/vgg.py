@@ -1,9 +1,9 @@
 """VGG16 (Simonyan and Zisserman, ICLR 2015) up to relu3_3, for HybrUR's perceptual loss."""
 
-from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from torch import Tensor, nn
 
+from uw_restore_ros.engine.backbone import backbone_file
 from uw_restore_train.networks.mobilenet import imagenet_input
 
 
@@ -17,7 +17,7 @@ class Perception(nn.Module):
                 inputs = width
             self.features.append(nn.MaxPool2d(2))
         del self.features[-1]
-        with safe_open(hf_hub_download(repository, "model.safetensors"), "pt") as weights:
+        with safe_open(backbone_file(repository), "pt") as weights:
             self.load_state_dict({name: weights.get_tensor(name) for name in self.state_dict()})
         self.requires_grad_(False)
 
