@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import cv2
@@ -79,7 +80,8 @@ class Screen:
     ) -> Handover:
         def take(bgr: np.ndarray, result: Result | None) -> None:
             moment = Moment(raw, bgr, result, frame.arrival, settings.web_max_width)
-            self._loop.call_soon_threadsafe(self._show, moment)
+            with suppress(RuntimeError):  # the server has closed meanwhile
+                self._loop.call_soon_threadsafe(self._show, moment)
 
         return Handover(raw, take)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib import resources
 
 from aiohttp import web
@@ -44,7 +44,8 @@ class PageServer:
         app.router.add_get("/socket", self._socket)
         # No log of requests, which would hold the token.
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        threading.Thread(target=self._loop.run_forever, name="web", daemon=True).start()
+        self._thread = threading.Thread(target=self._serve, name="web", daemon=True)
+        self._thread.start()
 
         async def start() -> None:
             await self._runner.setup()
@@ -56,6 +57,11 @@ class PageServer:
         with suppress(Exception):  # a viewer that does not answer is not waited for
             asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(1)
         self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join(1)
+
+    def _serve(self) -> None:
+        with closing(self._loop):
+            self._loop.run_forever()
 
     def _admit(self, request: web.Request) -> None:
         if refusal := self.access.refusal(_host(request), request.query.get("token")):
