@@ -21,6 +21,7 @@ from uw_restore_ros.tools.model import model as complete
 from uw_restore_train import runs
 from uw_restore_train.networks.dinov2 import tokens
 from uw_restore_train.stages.multiscale_k import PyramidStage
+from uw_restore_train.stages.stage import Run
 
 UW_TRAIN = Path(sys.executable).with_name("uw-train")
 
@@ -112,3 +113,14 @@ def test_two_processes_train_one_model_from_the_command_line(data_folder, tmp_pa
     assert done.stdout.count("Wrote runs/multiscale-k/model.onnx") == 1
     assert "MEMBER: 2/2" in done.stderr
     assert "seed 7" in Restorer(tmp_path / "runs/multiscale-k/model.onnx").model.provenance
+
+
+def test_workers_prepare_the_same_samples(data_folder, tmp_path):
+    def weights(workers):
+        small = [*PYRAMID, *brief("training", epochs=2), f"machine.workers={workers}"]
+        settings = recipe("multiscale-k", data_folder, *small)
+        torch.manual_seed(0)
+        return settings.trained(Run(tmp_path / str(workers), 0, settings.machine)).state_dict()
+
+    alone, helped = weights(0), weights(2)
+    assert all(torch.equal(alone[key], helped[key]) for key in alone)

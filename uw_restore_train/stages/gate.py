@@ -42,7 +42,7 @@ class GateSettings(Regularised):
 def draw_picture(rng: np.random.Generator, library: Library, without_cast: float) -> Sample:
     varied, lit = library.underwater + library.raw_sides, library.lamp_lit * 3 + library.captioned
     sites = library.turbid[::5] + library.sites
-    kind = rng.choice(list(KINDS), p=list(KINDS.values()))
+    kind = str(rng.choice(list(KINDS), p=list(KINDS.values())))
     wet = kind not in ("outdoor", "indoor")
     if kind in ("drawn", "drawn_under_lamps"):
         lamps = kind == "drawn_under_lamps"

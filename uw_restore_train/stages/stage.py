@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -139,7 +140,12 @@ class Stage(lightning.LightningModule):
     def train_dataloader(self) -> DataLoader:
         count = self.schedule.steps * self.schedule.batch * self.trainer.world_size
         draws = Draws(self.draw, [self.run.seed, self.current_epoch], count)
-        return DataLoader(draws, self.schedule.batch, num_workers=self.run.machine.workers)
+        workers = self.run.machine.workers
+        # Python's own way would send each worker a copy of all the data, at each epoch.
+        start = "fork" if workers and sys.platform == "linux" else None
+        return DataLoader(
+            draws, self.schedule.batch, num_workers=workers, multiprocessing_context=start
+        )
 
     def configure_optimizers(self) -> Any:
         schedule = self.schedule
