@@ -1,15 +1,17 @@
 # `make demo` and `make test` set up everything that they need in .venv.
 
-PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 
 ifdef ROS_DISTRO
 # Use the sourced ROS 2, and keep to the NumPy that its packages were built against.
+# Its Python is the usual one, which is looked up outside the reach of .python-version.
+PYTHON ?= $(shell cd / && python3 -c 'import sys; print(sys.executable)')
 VENV_FLAGS := --system-site-packages
 CONSTRAINTS := $(addprefix --constraint ,$(wildcard constraints/$(ROS_DISTRO).txt))
 else
+PYTHON ?= $(shell command -v python$(file < .python-version) || echo python3)
 ROS := --requirement constraints/rclpy.txt
 endif
 
@@ -29,7 +31,7 @@ lint: $(VENV)/dev.stamp
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-$(VENV)/runtime.stamp: setup.py $(wildcard constraints/*)
+$(VENV)/runtime.stamp: setup.py .python-version $(wildcard constraints/*)
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	touch $(VENV)/COLCON_IGNORE
 	$(PIP) --upgrade pip

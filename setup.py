@@ -24,7 +24,7 @@ setup(
     ],
     install_requires=[
         "aiohttp>=3.10",
-        "av>=17.1,<19",
+        "av>=17.1,<20",
         # Numba fails at import beside an older one, such as the one that apt's colcon brings.
         "coverage>=7.6.1",
         "huggingface_hub>=0.24",
@@ -59,6 +59,7 @@ setup(
             "torch>=2.9",
         ],
         # numba-cuda is in maintenance, so it is held at a release that is known to work.
+        # It fails at import with NumPy 2.5.
         "cuda12": ["numba-cuda[cu12]==0.30.4", "numpy<2.5"],
         "cuda13": ["numba-cuda[cu13]==0.30.4", "numpy<2.5"],
         "dev": [
@@ -68,7 +69,6 @@ setup(
             "colcon-ros",
             "hypothesis",
             "mypy",
-            "numba-cuda[cu13]==0.30.4; platform_machine == 'x86_64'",
             "playwright",
             "pytest",
             "ruff",
