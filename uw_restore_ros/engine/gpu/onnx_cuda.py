@@ -1,5 +1,8 @@
 """The estimator on ONNX Runtime's CUDA provider, replayed as a CUDA graph."""
 
+from contextlib import nullcontext
+from threading import Lock, local
+
 import numpy as np
 
 from uw_restore_ros.engine.backend import Tensors
@@ -11,6 +14,9 @@ from uw_restore_ros.errors import RestoreError
 
 PROVIDER = "CUDAExecutionProvider"
 
+# Each thread's first run captures a graph, which fails if another thread makes a session meanwhile.
+_SETTING_UP = Lock()
+
 
 class OnnxCudaEstimator:
     def __init__(self, model: Model, device: Device, tensors: Tensors) -> None:
@@ -20,7 +26,9 @@ class OnnxCudaEstimator:
         onnxruntime.preload_dlls()  # finds CUDA and cuDNN where pip put them
         settings = {"user_compute_stream": str(device.stream_address), "enable_cuda_graph": "1"}
         graph = with_half_backbone(model.graph)
-        self._session = onnxruntime.InferenceSession(graph, providers=[(PROVIDER, settings)])
+        with _SETTING_UP:
+            self._session = onnxruntime.InferenceSession(graph, providers=[(PROVIDER, settings)])
+        self._thread = local()
         self._session.disable_fallback()
         if PROVIDER not in self._session.get_providers():
             raise RestoreError("ONNX Runtime could not load CUDA and cuDNN; see its log above")
@@ -35,4 +43,6 @@ class OnnxCudaEstimator:
                 bind(name, "cuda", 0, np.float32, shape, device.address(tensors[name]))
 
     def __call__(self) -> None:
-        self._session.run_with_iobinding(self._binding, self._options)
+        with nullcontext() if hasattr(self._thread, "captured") else _SETTING_UP:
+            self._session.run_with_iobinding(self._binding, self._options)
+        self._thread.captured = True
